@@ -1,0 +1,215 @@
+"""Reading and writing JSON, YAML and text, within the documented limits."""
+
+import json
+import os
+import re
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NoReturn, TextIO
+from uuid import uuid4
+
+import platformdirs
+import yaml
+
+from toolkit.errors import ParamlabError
+
+Json = dict[str, Any]
+
+MAX_FILE_BYTES = 500_000_000
+MAX_DEPTH = 100
+MAX_ALIAS_NODES = 1_000_000
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("PARAMLAB_CACHE") or platformdirs.user_cache_path("paramlab")).expanduser()
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ParamlabError(f"{path}: the file is over the limit of {MAX_FILE_BYTES // 10**6} MB.")
+        return path.read_bytes()
+    except OSError as error:
+        raise ParamlabError(f"{path}: {error.strerror}.") from None
+
+
+def decode(data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ParamlabError(f"line {line}: the text is not UTF-8. Save the file with the UTF-8 encoding.") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` once it is whole, so that no file is ever half written."""
+    path = path.resolve()
+    scratch = path.with_name(f".{path.name}.{uuid4().hex[:8]}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            if path.exists():
+                shutil.copymode(path, scratch)
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise ParamlabError(f"{path}: could not be written: {error.strerror}.") from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[TextIO]:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        yield file
+
+
+def write_text(path: Path, text: str) -> None:
+    with writing(path) as file:
+        file.write(text)
+
+
+def to_json(value: Any, indent: int | None = None) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+_STRING = r'("[^"\\\n]*(?:\\.[^"\\\n]*)*")'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
+_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*(?:[]}]|\Z))")
+
+
+def plain_json(text: str) -> str:
+    """The text with its comments and trailing commas blanked, so that every position stays the same."""
+    for pattern in (_COMMENT, _TRAILING_COMMA):
+        text = pattern.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
+    return text
+
+
+def _unique(pairs: list[tuple[Any, Any]]) -> Json:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ParamlabError(f"the key {key!r} is given twice in one object. Keep one.")
+    return mapping
+
+
+def _not_a_number(name: str) -> NoReturn:
+    raise ParamlabError(f"{name} is not a JSON value.")
+
+
+JSON = json.JSONDecoder(object_pairs_hook=_unique, parse_constant=_not_a_number)
+
+
+def parse_json(text: str, first_line: int = 1) -> Any:
+    """Parse JSON as people type it, with comments and trailing commas."""
+    try:
+        value = JSON.decode(plain_json(text))
+    except json.JSONDecodeError as error:
+        joined = error.doc[error.pos : error.pos + 1] == "+"
+        cause = 'JSON cannot join text with "+". Write it as one string' if joined else error.msg
+        line = error.lineno + first_line - 1
+        raise ParamlabError(f"line {line}: not valid JSON at column {error.colno}: {cause}.") from None
+    except ValueError as error:
+        raise ParamlabError(f"not valid JSON: {error}.") from None
+    except RecursionError:
+        raise _too_deep() from None
+    if text.count("{") + text.count("[") > MAX_DEPTH:
+        check_depth(value)
+    return value
+
+
+def check_depth(value: Any) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        children = (child for item in level for child in (item.values() if isinstance(item, dict) else item))
+        if not isinstance(value, dict | list) or not (level := [c for c in children if isinstance(c, dict | list)]):
+            return
+    raise _too_deep()
+
+
+def _too_deep() -> ParamlabError:
+    return ParamlabError(f"the data is nested deeper than the limit of {MAX_DEPTH} levels.")
+
+
+# YAML 1.2, except that 00123 is text too: it is nearly always a code.
+_SCALARS = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(?:0|[1-9][0-9]*)",
+    "float": r"[-+]?(?:\.[0-9]+|(?:0|[1-9][0-9]*)(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]{1,2})?",
+    "merge": r"<<",
+}
+_RESOLVERS = [(f"tag:yaml.org,2002:{tag}", re.compile(rf"(?:{pattern})\Z")) for tag, pattern in _SCALARS.items()]
+
+
+class YamlLoader(yaml.CSafeLoader):
+    yaml_implicit_resolvers = {None: _RESOLVERS}  # noqa: RUF012
+    yaml_constructors = {  # noqa: RUF012
+        tag: build
+        for tag, build in yaml.CSafeLoader.yaml_constructors.items()
+        if tag is None or tag.rpartition(":")[2] in {*_SCALARS, "str", "seq", "map"}
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                if key.value in seen:
+                    raise ParamlabError(f"line {key.start_mark.line + 1}: the key {key.value!r} is given twice.")
+                seen.add(key.value)
+                key.tag = "tag:yaml.org,2002:str"  # as in JSON, every key is text
+        return super().construct_mapping(node, deep)
+
+
+class _Dumper(yaml.CSafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+for _tag, _pattern in _RESOLVERS:  # quote what either YAML version would misread
+    _Dumper.add_implicit_resolver(_tag, _pattern, None)  # type: ignore[no-untyped-call]
+
+
+def _check_yaml_size(text: str) -> None:
+    """Measure the document from its events, before anything is built."""
+    sizes: dict[str | None, int] = {}
+    open_nodes: list[tuple[str | None, int]] = []
+    total = expanded = 0
+    for event in yaml.parse(text, YamlLoader):
+        total += 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append((event.anchor, total))
+            sizes[event.anchor] = MAX_ALIAS_NODES + 1  # an alias inside its own anchor never ends
+            if len(open_nodes) > MAX_DEPTH:
+                raise _too_deep()
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = open_nodes.pop()
+            sizes[anchor] = total - start
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = 1 + len(event.value) // 100
+            total += sizes[event.anchor] - 1
+        elif isinstance(event, yaml.AliasEvent):
+            total += sizes.get(event.anchor, 0)
+            expanded += sizes.get(event.anchor, 0)
+            if expanded > MAX_ALIAS_NODES:
+                raise ParamlabError(f"its YAML aliases expand past the limit of {MAX_ALIAS_NODES:,} values.")
+
+
+def parse_yaml(text: str, loader: type[YamlLoader] = YamlLoader) -> Any:
+    try:
+        _check_yaml_size(text)
+        return yaml.load(text, loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = " Put text that holds ': ' in quotes." if "mapping values" in str(error.problem) else ""
+        raise ParamlabError(f"line {line}: not valid YAML: {error.problem}.{hint}") from None
+    except (yaml.YAMLError, ValueError, KeyError) as error:
+        raise ParamlabError(f"not valid YAML: {str(error).splitlines()[0]}.") from None
+
+
+def to_yaml(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)

@@ -1,0 +1,39 @@
+"""What goes to a model and what comes back, in one shape for every kind of model."""
+
+from collections.abc import Callable, Sequence
+from threading import Event
+from typing import Any, NamedTuple, Protocol
+
+from toolkit.files import Json
+
+
+class Request(NamedTuple):
+    tools: list[Json]  # in Chat Completions form; requests of one variant share the same list object
+    messages: list[Json]  # likewise in Chat Completions form
+
+
+class Call(NamedTuple):
+    tool: str
+    arguments: Any  # as the model gave them: JSON text, or a value that was already parsed
+
+
+class Reply(NamedTuple):
+    text: str = ""
+    calls: tuple[Call, ...] = ()
+    fault: str = ""  # why the generation is unusable: the model's doing, so it is cached and scored
+    error: str = ""  # why the service failed: never cached, never scored
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0.0
+
+
+Deliver = Callable[[int, Reply], None]
+
+
+class Backend(Protocol):
+    @property
+    def identity(self) -> str:
+        """All that decides a reply besides the request. It is part of the cache key, and cheap to get."""
+
+    def answer(self, requests: Sequence[Request], deliver: Deliver, stop: Event) -> None:
+        """Deliver each reply, with its request's index, as it arrives. Return soon after `stop` is set."""
