@@ -1,0 +1,122 @@
+"""The tools as a model is offered them under one variant, and the way between its words and the baseline's."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from toolkit.files import Json
+from toolkit.schema.strict import to_strict
+from toolkit.schema.tool import Parameter, Tool
+from toolkit.schema.variant import Variant
+
+
+class Restored(NamedTuple):
+    """A model's call, in the baseline's names and values."""
+
+    tool: str
+    arguments: Json
+    unknown: Json  # by path: arguments that the schema sent does not have
+    added: Json  # by path: arguments that only the variant has
+
+
+class Offer:
+    def __init__(self, baseline: Sequence[Tool], variant: Variant, *, strict: bool = False) -> None:
+        self.variant, self.strict = variant, strict
+        self.edited = variant.apply(baseline)
+        tightened = [to_strict(tool) if strict else (tool, []) for tool in self.edited]
+        self.losses = [loss for _, losses in tightened for loss in losses]
+        names = _wire_names([tool.name for tool in self.edited])
+        self.sent = {name: tool for name, (tool, _) in zip(names, tightened, strict=True)}
+        self._by_wire_name = dict(zip(names, zip(baseline, self.edited, strict=True), strict=True))
+        self._wire_name = {tool.name: name for tool, name in zip(baseline, names, strict=True)}
+
+    @cached_property
+    def wire(self) -> list[Json]:
+        """The `tools` of a Chat Completions request."""
+        strict = {"strict": True} if self.strict else {}
+        functions = (
+            {"name": name, **({"description": tool.description} if tool.description else {})}
+            | {"parameters": tool.parameters, **strict}
+            for name, tool in self.sent.items()
+        )
+        return [{"type": "function", "function": function} for function in functions]
+
+    def restore(self, name: str, arguments: Json) -> Restored:
+        if name not in self._by_wire_name:  # marked, so that it is never taken for a baseline tool of that name
+            return Restored(f"{name} (not offered)", arguments, {}, {})
+        baseline, edited = self._by_wire_name[name]
+        call = Restored(baseline.name, {}, {}, {})
+        call.arguments.update(self._restored(baseline.root, edited.root, arguments, call))
+        return call
+
+    def _restored(self, baseline: Parameter, sent: Parameter, value: Any, call: Restored) -> Any:
+        if baseline.keys and not baseline.children:
+            if "values" not in self.variant.edits.get(baseline.path, ()):
+                return value
+            return _respelled(value, [(new, old) for old, new in self.variant.spellings(baseline)])
+        if isinstance(value, list) and baseline.item:
+            return [self._restored(baseline.item, sent.item or sent, each, call) for each in value]
+        if not isinstance(value, dict) or baseline.item:
+            return value
+        origins = {self._sent_name(child): child for child in baseline.children.values()}
+        restored = {}
+        for name, given in value.items():
+            if name in origins and name in sent.children:
+                restored[origins[name].name] = self._restored(origins[name], sent.children[name], given, call)
+            elif given is not None:
+                (call.added if name in sent.children else call.unknown)[baseline.child_path(name)] = given
+        return restored
+
+    def _sent_name(self, parameter: Parameter) -> str:
+        edit = self.variant.edits.get(parameter.path, {})
+        return "" if edit.get("remove") else str(edit.get("rename", parameter.name))
+
+    def wire_name(self, tool: str) -> str:
+        return self._wire_name.get(tool, tool)
+
+    def translate(self, parameter: Parameter, value: Any) -> Any:
+        """A baseline value, such as the arguments of an earlier call, in the variant's words."""
+        if isinstance(value, list):
+            return [self.translate(parameter, each) for each in value]
+        if not isinstance(value, dict):
+            return _respelled(value, self.variant.spellings(parameter))
+        translated = {}
+        for name, given in value.items():
+            if name in ("$any_of", "$optional", "$exact", "$unordered"):  # matchers that hold values
+                translated[name] = self.translate(parameter, given)
+            elif not (child := parameter.children.get(name)):
+                translated[name] = given
+            elif self._sent_name(child):
+                translated[self._sent_name(child)] = self.translate(child, given)
+        return translated
+
+    def counterpart(self, tool: Tool, parameter: Parameter) -> Parameter | None:
+        """What a baseline parameter became, if the variant still has it."""
+        old, new = tool.root, self._by_wire_name[self._wire_name[tool.name]][1].root
+        for key in parameter.keys:
+            old = old.children[key]
+            if self._sent_name(old) not in new.children:
+                return None
+            new = new.children[self._sent_name(old)]
+        return new
+
+
+def _respelled(value: Any, spellings: Iterable[tuple[Any, Any]]) -> Any:
+    if isinstance(value, list):
+        return [_respelled(each, spellings) for each in value]
+    same = (new for old, new in spellings if old == value and isinstance(old, bool) == isinstance(value, bool))
+    return next(same, value)
+
+
+def _wire_names(names: list[str]) -> list[str]:
+    """Names that every provider accepts, still all different."""
+    taken, wire = set(names), []
+    for name in names:
+        safe = stem = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
+        while safe != name and safe in taken:
+            safe = f"{stem[:58]}_{len(taken)}"
+            stem = f"_{stem}" if safe in taken else stem
+        taken.add(safe)
+        wire.append(safe)
+    return wire
