@@ -1,0 +1,100 @@
+"""A loaded model, which any number of threads may share."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from random import getrandbits
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from jinja2 import TemplateError
+
+from toolkit.errors import ServiceError
+from toolkit.files import Json
+from toolkit.models.exchange import Request
+from toolkit.models.local.prompt import SMOLLM_TEMPLATE, Prompter
+from toolkit.models.local.runtime import genai, openvino, reason
+from toolkit.models.local.source import DEFAULT_REPO, Source
+
+CACHE_GB = 2
+STEP_TOKENS = 256  # bounds the time of one step, and so the wait after an interrupt
+PROPERTIES: Json = {}
+EXTRA: Json = {}
+
+
+class Engine:
+    def __init__(self, source: Source) -> None:
+        self._tokenizer = genai.Tokenizer(source.folder)
+        template = SMOLLM_TEMPLATE if source.name == DEFAULT_REPO else self._tokenizer.get_original_chat_template()
+        if "tools" not in template:
+            raise ServiceError(f"{source.name} cannot call tools: its chat template has none. Choose another model.")
+        self._prompter = Prompter(
+            template,
+            (token.decode(errors="replace") for token in self._tokenizer.get_vocab()),
+            bos_token=self._tokenizer.get_bos_token(),
+            eos_token=self._tokenizer.get_eos_token(),
+        )
+        self.context: int = json.loads((source.folder / "config.json").read_bytes())["max_position_embeddings"]
+        scheduler = genai.SchedulerConfig()
+        scheduler.enable_prefix_caching = True
+        scheduler.cache_size = CACHE_GB
+        scheduler.max_num_batched_tokens = STEP_TOKENS
+        self._pipeline = genai.ContinuousBatchingPipeline(
+            source.folder, self._tokenizer, scheduler, "CPU", **PROPERTIES
+        )
+        self._ends = {self._tokenizer.get_eos_token_id(), *self._pipeline.get_config().stop_token_ids}
+        self._ids = count()
+        self._next_in_line, self._busy = Lock(), Lock()
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Hold the pipeline. With one lock alone, a long run would take it straight back and starve a short one."""
+        with self._next_in_line:
+            self._busy.acquire()
+        try:
+            yield
+        finally:
+            self._busy.release()
+
+    def encode(self, request: Request) -> list[int]:
+        encoded = (self._tokenizer.encode(piece, add_special_tokens=False) for piece in self._prompter.pieces(request))
+        return [token for piece in encoded for token in piece.input_ids.data[0].tolist()]
+
+    def decode(self, tokens: list[int]) -> str:
+        # Some models mark their calls with special tokens, so only the end of the turn is dropped.
+        return str(self._tokenizer.decode([t for t in tokens if t not in self._ends], skip_special_tokens=False))
+
+    def start(self, prompt: list[int], settings: Json) -> Any:
+        """Begin a generation, and return OpenVINO's handle to it."""
+        config = genai.GenerationConfig(
+            max_new_tokens=min(settings["max_tokens"], self.context - len(prompt)), stop_token_ids=self._ends, **EXTRA
+        )
+        if settings["temperature"]:
+            seed = getrandbits(32) if settings["seed"] is None else settings["seed"]
+            config.do_sample, config.rng_seed = True, seed
+            config.temperature, config.top_p = settings["temperature"], settings["top_p"]
+        return self._pipeline.add_request(next(self._ids), openvino.Tensor(np.array([prompt], np.int64)), config)
+
+    def step(self) -> None:
+        """Advance every generation, whichever thread began it."""
+        if self._pipeline.has_non_finished_requests():
+            self._pipeline.step()
+
+
+_loaded: dict[Source, Engine] = {}
+_loading = Lock()
+
+
+def engine_for(source: Source) -> Engine:
+    """The model, loaded if need be. Only the latest stays in memory."""
+    with _loading:
+        if source not in _loaded:
+            _loaded.clear()
+            try:
+                _loaded[source] = Engine(source)
+            except (RuntimeError, OSError, ValueError, KeyError, TemplateError) as error:
+                fix = "" if source.folder == source.path else " Delete that folder to have it made again."
+                raise ServiceError(f"the model in {source.folder} could not be loaded: {reason(error)}.{fix}") from None
+        return _loaded[source]
