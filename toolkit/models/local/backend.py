@@ -1,14 +1,17 @@
 """The local model as the runner sees it. Nothing heavy is imported until there is a request to answer."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from threading import Event
+from threading import Event, Lock
+from typing import Any
+from uuid import uuid4
 
 from toolkit.errors import ParamlabError, refuse_unknown
 from toolkit.files import Json
 from toolkit.models.exchange import Deliver, Request
+from toolkit.models.local.process import Process
 from toolkit.models.local.prompt import SMOLLM_TEMPLATE
 from toolkit.models.local.source import Source
 
@@ -16,7 +19,7 @@ from toolkit.models.local.source import Source
 REVISION = 1
 
 DEFAULTS: Json = {"temperature": 0, "top_p": 1, "max_tokens": 512, "seed": None}
-RULES = {
+RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "temperature": ("a number from 0 to 2", lambda value: type(value) in (int, float) and 0 <= value <= 2),
     "top_p": ("a number above 0 and at most 1", lambda value: type(value) in (int, float) and 0 < value <= 1),
     "max_tokens": ("a whole number above 0", lambda value: type(value) is int and value > 0),
@@ -41,10 +44,29 @@ class LocalBackend:
     def answer(self, requests: Sequence[Request], deliver: Deliver, stop: Event) -> None:
         if not requests or stop.is_set():
             return
-        from toolkit.models.local.batching import answer_all
-        from toolkit.models.local.engine import engine_for
-        from toolkit.models.local.weights import prepare
-
         with suppress(CancelledError):
-            prepare(self._source, stop)
-            answer_all(engine_for(self._source), requests, self._settings, deliver, stop)
+            if not self._source.folder.exists():
+                from toolkit.models.local.weights import prepare
+
+                prepare(self._source, stop)
+            process, run = _process_for(self._source), uuid4().hex
+            try:
+                process.call("begin", run, self._source, requests, self._settings, stop=stop)
+                while not stop.is_set() and (finished := process.call("advance", run, stop=stop)) is not None:
+                    for index, reply in finished.items():
+                        deliver(index, reply)
+            finally:
+                process.submit("end", run)
+
+
+_latest: dict[Source, Process] = {}
+_starting = Lock()
+
+
+def _process_for(source: Source) -> Process:
+    """The latest model stays loaded. An earlier one's process ends when its last run lets go of it."""
+    with _starting:
+        if source not in _latest or not _latest[source].alive:
+            _latest.clear()
+            _latest[source] = Process()
+        return _latest[source]

@@ -2,21 +2,22 @@
 
 import json
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
-from threading import Event
 from time import perf_counter
 from typing import Any
 
 from jinja2 import TemplateError
 
 from toolkit.files import Json
-from toolkit.models.exchange import Deliver, Reply, Request
+from toolkit.models.exchange import Reply, Request
 from toolkit.models.local.engine import Engine
 from toolkit.models.local.parsing import parse_reply
 from toolkit.models.local.runtime import genai
 
 MAX_RUNNING = 32
+
+Finished = dict[int, Reply]
 
 
 @dataclass
@@ -27,32 +28,30 @@ class Job:
     began: float = field(default_factory=perf_counter)
 
 
-def answer_all(engine: Engine, requests: Sequence[Request], settings: Json, deliver: Deliver, stop: Event) -> None:
+def steps(engine: Engine, requests: Sequence[Request], settings: Json) -> Generator[Finished, None, None]:
+    """Step the engine until all is answered, yielding the replies that each step finished by their requests' indexes."""
     waiting = deque(_in_prefix_order(requests, merge=not settings["temperature"]))
     running: list[Job] = []
     try:
-        while (waiting or running) and not stop.is_set():
-            done: list[tuple[list[int], Reply]] = []
-            with engine.turn():
-                # A request starts once the one before has been read, so that their common prefix is in the cache.
-                if waiting and len(running) < MAX_RUNNING and all(job.handle.can_read() for job in running):
-                    indexes = waiting.popleft()
-                    try:
-                        prompt = _fitting(engine, requests[indexes[0]])
-                        running.append(Job(indexes, prompt, engine.start(prompt, settings)))
-                    except (ValueError, TemplateError) as error:
-                        done.append((indexes, Reply(error=f"The local model cannot take this conversation: {error}.")))
-                engine.step()
-                for job in [job for job in running if job.handle.get_status() != genai.GenerationStatus.RUNNING]:
-                    running.remove(job)
-                    done.append((job.indexes, _reply(engine, job, settings["max_tokens"])))
-            for indexes, reply in done:
-                for index in indexes:
-                    deliver(index, reply)
+        while waiting or running:
+            finished: Finished = {}
+            # A request starts once the one before has been read, so that their common prefix is in the cache.
+            if waiting and len(running) < MAX_RUNNING and all(job.handle.can_read() for job in running):
+                indexes = waiting.popleft()
+                try:
+                    prompt = _fitting(engine, requests[indexes[0]])
+                    running.append(Job(indexes, prompt, engine.start(prompt, settings)))
+                except (ValueError, TemplateError) as error:
+                    refusal = Reply(error=f"The local model cannot take this conversation: {error}.")
+                    finished |= dict.fromkeys(indexes, refusal)
+            engine.step()
+            for job in [job for job in running if job.handle.get_status() != genai.GenerationStatus.RUNNING]:
+                running.remove(job)
+                finished |= dict.fromkeys(job.indexes, _reply(engine, job, settings["max_tokens"]))
+            yield finished
     finally:
-        with engine.turn():
-            for job in running:
-                job.handle.cancel()
+        for job in running:
+            job.handle.cancel()
 
 
 def _in_prefix_order(requests: Sequence[Request], merge: bool) -> list[list[int]]:

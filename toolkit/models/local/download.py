@@ -4,7 +4,8 @@ from fnmatch import filter as matching
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import errors, list_repo_files, snapshot_download
+from httpx2 import HTTPError
+from huggingface_hub import list_repo_files, snapshot_download
 
 from toolkit.errors import ServiceError
 from toolkit.models.local.source import DEFAULT_REPO, OPENVINO_MODEL
@@ -22,7 +23,7 @@ def download(name: str, progress: type[Any]) -> Path:
             return Path(snapshot_download(repo, allow_patterns=CHECKPOINT_FILES, tqdm_class=progress))
         file = choose_gguf(name, [each for each in list_repo_files(repo) if each == file or not file])
         return Path(snapshot_download(repo, allow_patterns=file or OPENVINO_FILES, tqdm_class=progress), file)
-    except (OSError, errors.HTTPError, errors.HFValidationError) as error:
+    except (OSError, HTTPError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise ServiceError(f"{name} could not be downloaded from Hugging Face: {cause}.") from None
 

@@ -1,11 +1,9 @@
-"""A loaded model, which any number of threads may share."""
+"""A model loaded into OpenVINO."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
+from pathlib import Path
 from random import getrandbits
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -15,11 +13,12 @@ from toolkit.errors import ServiceError
 from toolkit.files import Json
 from toolkit.models.exchange import Request
 from toolkit.models.local.prompt import SMOLLM_TEMPLATE, Prompter
+from toolkit.models.local.quantize import read_context_length
 from toolkit.models.local.runtime import genai, openvino, reason
 from toolkit.models.local.source import DEFAULT_REPO, Source
 
 CACHE_GB = 2
-STEP_TOKENS = 256  # bounds the time of one step, and so the wait after an interrupt
+STEP_TOKENS = 128  # bounds the time of one step, for which another caller has to wait
 PROPERTIES: Json = {}
 EXTRA: Json = {}
 
@@ -46,17 +45,6 @@ class Engine:
         )
         self._ends = {self._tokenizer.get_eos_token_id(), *self._pipeline.get_config().stop_token_ids}
         self._ids = count()
-        self._next_in_line, self._busy = Lock(), Lock()
-
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        """Hold the pipeline. With one lock alone, a long run would take it straight back and starve a short one."""
-        with self._next_in_line:
-            self._busy.acquire()
-        try:
-            yield
-        finally:
-            self._busy.release()
 
     def encode(self, request: Request) -> list[int]:
         encoded = (self._tokenizer.encode(piece, add_special_tokens=False) for piece in self._prompter.pieces(request))
@@ -78,23 +66,27 @@ class Engine:
         return self._pipeline.add_request(next(self._ids), openvino.Tensor(np.array([prompt], np.int64)), config)
 
     def step(self) -> None:
-        """Advance every generation, whichever thread began it."""
+        """Advance every generation, whichever run began it."""
         if self._pipeline.has_non_finished_requests():
             self._pipeline.step()
 
 
-_loaded: dict[Source, Engine] = {}
-_loading = Lock()
+def load(source: Source) -> Engine:
+    try:
+        return Engine(source)
+    except (RuntimeError, OSError, ValueError, KeyError, TemplateError) as error:
+        fix = "" if source.folder == source.path else " Delete that folder to have it made again."
+        raise ServiceError(f"the model in {source.folder} could not be loaded: {reason(error)}.{fix}") from None
 
 
-def engine_for(source: Source) -> Engine:
-    """The model, loaded if need be. Only the latest stays in memory."""
-    with _loading:
-        if source not in _loaded:
-            _loaded.clear()
-            try:
-                _loaded[source] = Engine(source)
-            except (RuntimeError, OSError, ValueError, KeyError, TemplateError) as error:
-                fix = "" if source.folder == source.path else " Delete that folder to have it made again."
-                raise ServiceError(f"the model in {source.folder} could not be loaded: {reason(error)}.{fix}") from None
-        return _loaded[source]
+def save_for_openvino(gguf: Path, name: str) -> None:
+    """Write OpenVINO's own form of a GGUF file beside it, which loads several times faster."""
+    saving = {"enable_save_ov_model": True}
+    try:
+        config = {"max_position_embeddings": read_context_length(gguf)}
+        genai.ContinuousBatchingPipeline(gguf, genai.SchedulerConfig(), "CPU", saving, saving)
+    except (RuntimeError, ValueError, LookupError) as error:
+        raise ServiceError(
+            f"{name} could not be converted: {reason(error)}. Check that the disk has room and that the file is whole."
+        ) from None
+    gguf.with_name("config.json").write_text(json.dumps(config))

@@ -86,7 +86,7 @@ def _refuse(message: str) -> NoReturn:
 def _plain(message: Json) -> Json:
     """A message as chat templates expect it: its content is text, and its calls' arguments are values."""
     content = message.get("content") or message.get("refusal") or ""
-    plain = message | {
+    plain: Json = message | {
         "role": "system" if message["role"] == "developer" else message["role"],
         "content": content if isinstance(content, str) else "\n".join(map(_text, content)),
     }

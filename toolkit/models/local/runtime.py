@@ -5,8 +5,8 @@ import sys
 # `import openvino` reports to an analytics service, unless this module cannot be imported.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
-import openvino
-import openvino_genai as genai
+import openvino  # noqa: E402
+import openvino_genai as genai  # noqa: E402
 
 __all__ = ["genai", "openvino", "reason"]
 

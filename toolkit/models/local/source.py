@@ -42,7 +42,7 @@ class Source(NamedTuple):
         if self.path and self.path.is_dir():
             return self.path
         models = os.environ.get("PARAMLAB_MODELS") or platformdirs.user_cache_path("paramlab") / "models"
-        return Path(models).expanduser() / "--".join(filter(None, [*self.name.split("/"), self.stamp]))
+        return Path(models).expanduser().absolute() / "--".join(filter(None, [*self.name.split("/"), self.stamp]))
 
 
 def _stamp(files: list[Path]) -> str:

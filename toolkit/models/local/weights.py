@@ -1,36 +1,35 @@
 """Fetching a model and converting it for OpenVINO, once."""
 
-import json
 import os
 import shutil
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from threading import Event
 from typing import Any
+from uuid import uuid4
 
 from filelock import FileLock, Timeout
 from tqdm.auto import tqdm
 
 from toolkit.errors import ServiceError
 from toolkit.models.local.download import download
-from toolkit.models.local.quantize import read_context_length, write_gguf
-from toolkit.models.local.runtime import genai, reason
+from toolkit.models.local.process import Process
+from toolkit.models.local.quantize import write_gguf
 from toolkit.models.local.source import DEFAULT_REPO, Source
 
 
 def prepare(source: Source, stop: Event) -> None:
     """Make `source.folder`, which only ever appears whole. Raises CancelledError if `stop` is set on the way."""
     folder = source.folder
-    scratch = folder.with_name(f".{folder.name}.part")
     try:
         while not folder.exists():
             if stop.is_set():
                 raise CancelledError
             folder.parent.mkdir(parents=True, exist_ok=True)
-            with suppress(Timeout), FileLock(scratch.with_suffix(".lock"), timeout=0.2):
+            with suppress(Timeout), FileLock(folder.with_name(f".{folder.name}.lock"), timeout=0.2):
                 if not folder.exists():
-                    _build(source, scratch, _progress_until(stop))
+                    _build(source, stop)
     except OSError as error:
         raise ServiceError(
             f"{source.name} could not be stored in {folder.parent}: {error.strerror or error}. "
@@ -40,7 +39,7 @@ def prepare(source: Source, stop: Event) -> None:
 
 def _progress_until(stop: Event) -> type[Any]:
     class Progress(tqdm):  # type: ignore[type-arg]
-        def update(self, n: float | None = 1) -> bool | None:
+        def update(self, n: Any = 1) -> bool | None:
             if stop.is_set():
                 raise CancelledError
             return super().update(n)
@@ -48,34 +47,32 @@ def _progress_until(stop: Event) -> type[Any]:
     return Progress
 
 
-def _build(source: Source, scratch: Path, progress: type[Any]) -> None:
-    shutil.rmtree(scratch, ignore_errors=True)  # what a killed process left
-    scratch.mkdir()
+def _build(source: Source, stop: Event) -> None:
+    workshop = source.folder.with_name(f".{source.folder.name}.part")
+    shutil.rmtree(workshop, ignore_errors=True)  # what a killed process left
+    scratch = workshop / uuid4().hex  # that process's child may still be writing to its own
+    scratch.mkdir(parents=True)
+    progress = _progress_until(stop)
     try:
         original = source.path or download(source.name, progress)
-        gguf = scratch / "model.gguf"  # OpenVINO saves its own form beside the GGUF file that it reads
+        gguf = scratch / "model.gguf"
         if source.name == DEFAULT_REPO:
             write_gguf(original, gguf, progress)
-            _convert(gguf, source.name)
+            _convert(gguf, source.name, stop)
         elif original.is_file():
-            shutil.copyfile(original, gguf)
-            _convert(gguf, source.name)
+            shutil.copyfile(original, gguf)  # OpenVINO writes beside the file that it reads
+            _convert(gguf, source.name, stop)
         else:
-            shutil.copytree(original, scratch, dirs_exist_ok=True)
+            shutil.copytree(original, scratch, copy_function=shutil.copyfile, dirs_exist_ok=True)
         for path in filter(Path.is_file, scratch.iterdir()):
             with path.open("r+b") as file:
                 os.fsync(file.fileno())
         scratch.rename(source.folder)
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        shutil.rmtree(workshop, ignore_errors=True)
 
 
-def _convert(gguf: Path, name: str) -> None:
-    saving = {"enable_save_ov_model": True}
-    try:
-        config = {"max_position_embeddings": read_context_length(gguf)}
-        genai.ContinuousBatchingPipeline(gguf, genai.SchedulerConfig(), "CPU", saving, saving)
-    except (RuntimeError, ValueError, LookupError) as error:
-        raise ServiceError(f"{name} could not be converted for OpenVINO: {reason(error)}.") from None
-    gguf.with_name("config.json").write_text(json.dumps(config))
+def _convert(gguf: Path, name: str, stop: Event) -> None:
+    with closing(Process()) as process, tqdm(bar_format="Saving the local model...", leave=False):
+        process.call("convert", gguf, name, stop=stop)
     gguf.unlink()
