@@ -18,6 +18,7 @@ from toolkit.models.local.runtime import genai
 MAX_RUNNING = 32
 
 Finished = dict[int, Reply]
+Groups = list[list[int]]  # the indexes of requests; each group shares one generation
 
 
 @dataclass
@@ -29,32 +30,51 @@ class Job:
 
 
 def steps(engine: Engine, requests: Sequence[Request], settings: Json) -> Generator[Finished, None, None]:
-    """Step the engine until all is answered, yielding the replies that each step finished by their requests' indexes."""
-    waiting = deque(_in_prefix_order(requests, merge=not settings["temperature"]))
+    """Step the engine until all is answered, yielding the replies that each step finished, by request index."""
+    groups = _in_prefix_order(requests, merge=not settings["temperature"])
+    dropped = yield from _batched(engine, requests, groups, settings, MAX_RUNNING)
+    # OpenVINO drops a request when its memory is full, which may be the doing of the request's neighbours.
+    for indexes in (yield from _batched(engine, requests, dropped, settings, 1)):
+        yield dict.fromkeys(indexes, Reply(error="The conversation is too long for the local model's memory."))
+
+
+def _batched(
+    engine: Engine, requests: Sequence[Request], groups: Groups, settings: Json, at_once: int
+) -> Generator[Finished, None, Groups]:
+    waiting = deque(groups)
     running: list[Job] = []
+    dropped: Groups = []
     try:
         while waiting or running:
             finished: Finished = {}
-            # A request starts once the one before has been read, so that their common prefix is in the cache.
-            if waiting and len(running) < MAX_RUNNING and all(job.handle.can_read() for job in running):
+            if waiting and len(running) < at_once and _is_time_for_another(engine, running):
                 indexes = waiting.popleft()
                 try:
                     prompt = _fitting(engine, requests[indexes[0]])
                     running.append(Job(indexes, prompt, engine.start(prompt, settings)))
-                except (ValueError, TemplateError) as error:
+                except (ValueError, TypeError, TemplateError) as error:
                     refusal = Reply(error=f"The local model cannot take this conversation: {error}.")
                     finished |= dict.fromkeys(indexes, refusal)
             engine.step()
             for job in [job for job in running if job.handle.get_status() != genai.GenerationStatus.RUNNING]:
                 running.remove(job)
-                finished |= dict.fromkeys(job.indexes, _reply(engine, job, settings["max_tokens"]))
+                if job.handle.get_status() == genai.GenerationStatus.FINISHED:
+                    finished |= dict.fromkeys(job.indexes, _reply(engine, job, settings["max_tokens"]))
+                else:
+                    dropped.append(job.indexes)
             yield finished
     finally:
         for job in running:
             job.handle.cancel()
+    return dropped
 
 
-def _in_prefix_order(requests: Sequence[Request], merge: bool) -> list[list[int]]:
+def _is_time_for_another(engine: Engine, running: list[Job]) -> bool:
+    """A request waits until those before it have been read, so that it finds their common prefix in the cache."""
+    return not running or (engine.has_room() and all(job.handle.can_read() for job in running))
+
+
+def _in_prefix_order(requests: Sequence[Request], merge: bool) -> Groups:
     """Indexes, sorted so that neighbours start alike. With `merge`, equal requests share one generation."""
     tools = {key: json.dumps(value) for key, value in {id(each.tools): each.tools for each in requests}.items()}
     groups = defaultdict(list)
@@ -71,8 +91,6 @@ def _fitting(engine: Engine, request: Request) -> list[int]:
 
 
 def _reply(engine: Engine, job: Job, max_tokens: int) -> Reply:
-    if job.handle.get_status() != genai.GenerationStatus.FINISHED:
-        return Reply(error=f"The conversation, {len(job.prompt):,} tokens, is too long for the local model's memory.")
     [output] = job.handle.read_all()
     tokens = output.generated_ids
     if output.finish_reason != genai.GenerationFinishReason.LENGTH:

@@ -17,10 +17,8 @@ from toolkit.models.local.quantize import read_context_length
 from toolkit.models.local.runtime import genai, openvino, reason
 from toolkit.models.local.source import DEFAULT_REPO, Source
 
-CACHE_GB = 2
+CACHE_GB = 1  # the default model's whole context fits, and the process stays under 6 GB
 STEP_TOKENS = 128  # bounds the time of one step, for which another caller has to wait
-PROPERTIES: Json = {}
-EXTRA: Json = {}
 
 
 class Engine:
@@ -40,9 +38,7 @@ class Engine:
         scheduler.enable_prefix_caching = True
         scheduler.cache_size = CACHE_GB
         scheduler.max_num_batched_tokens = STEP_TOKENS
-        self._pipeline = genai.ContinuousBatchingPipeline(
-            source.folder, self._tokenizer, scheduler, "CPU", **PROPERTIES
-        )
+        self._pipeline = genai.ContinuousBatchingPipeline(source.folder, self._tokenizer, scheduler, "CPU")
         self._ends = {self._tokenizer.get_eos_token_id(), *self._pipeline.get_config().stop_token_ids}
         self._ids = count()
 
@@ -57,13 +53,17 @@ class Engine:
     def start(self, prompt: list[int], settings: Json) -> Any:
         """Begin a generation, and return OpenVINO's handle to it."""
         config = genai.GenerationConfig(
-            max_new_tokens=min(settings["max_tokens"], self.context - len(prompt)), stop_token_ids=self._ends, **EXTRA
+            max_new_tokens=min(settings["max_tokens"], self.context - len(prompt)), stop_token_ids=self._ends
         )
         if settings["temperature"]:
             seed = getrandbits(32) if settings["seed"] is None else settings["seed"]
             config.do_sample, config.rng_seed = True, seed
             config.temperature, config.top_p = settings["temperature"], settings["top_p"]
         return self._pipeline.add_request(next(self._ids), openvino.Tensor(np.array([prompt], np.int64)), config)
+
+    def has_room(self) -> bool:
+        """Whether another generation can begin and leave those under way some memory to grow into."""
+        return bool(self._pipeline.get_metrics().cache_usage < 75)
 
     def step(self) -> None:
         """Advance every generation, whichever run began it."""
