@@ -1,0 +1,171 @@
+"""Samples a second of the local engine and of Ollama, on the same 8-bit weights and the same prompts.
+
+    python benchmarks/local.py [SUITE] [--samples N] [--ollama PATH] [--parallel N]
+
+Each engine is loaded and reads the tools once before the clock starts. Ollama runs on loopback, in a folder of its own.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import socket
+import subprocess
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Event
+from time import perf_counter, sleep
+from typing import Any
+from urllib.request import ProxyHandler, build_opener
+
+import pandas as pd
+import psutil
+from tqdm.auto import tqdm
+
+from toolkit.files import Json, parse_yaml
+from toolkit.models.exchange import Reply, Request
+from toolkit.models.local import LocalBackend
+from toolkit.models.local.backend import DEFAULTS
+from toolkit.models.local.download import download
+from toolkit.models.local.parsing import parse_reply
+from toolkit.models.local.prompt import SMOLLM_TEMPLATE, Prompter
+from toolkit.models.local.quantize import write_gguf
+from toolkit.models.local.source import DEFAULT_REPO
+
+Answer = Callable[[list[Request]], list[Reply]]
+HELLO = Request([], [{"role": "user", "content": "Say yes."}])
+
+
+def read_requests(suite: Path) -> list[Request]:
+    tools = [{"type": "function", "function": tool} for tool in parse_yaml(next(suite.glob("tools.*")).read_text())]
+    system = {"role": "system", "content": parse_yaml((suite / "suite.yaml").read_text())["system"]}
+    conversations = [json.loads(line)["messages"] for line in (suite / "samples.jsonl").read_text().splitlines()]
+    return [
+        Request(tools, [system, *([{"role": "user", "content": each}] if isinstance(each, str) else each)])
+        for each in conversations
+    ]
+
+
+def measure(answer: Answer, requests: list[Request], process: psutil.Process) -> tuple[Json, list[Reply]]:
+    def family() -> list[psutil.Process]:
+        return [process, *process.children(recursive=True)]
+
+    def timed(batch: list[Request]) -> tuple[list[Reply], float, float]:
+        wall, cpu = perf_counter(), sum(sum(each.cpu_times()[:2]) for each in family())
+        replies = answer(batch)
+        return replies, perf_counter() - wall, sum(sum(each.cpu_times()[:2]) for each in family()) - cpu
+
+    _, load, _ = timed([HELLO])
+    _, first, _ = timed(requests[:1])
+    replies, wall, cpu = timed(requests[1:])
+    figures = {
+        "load and a short reply, s": load,
+        "first sample, s": first,
+        "samples a second": len(replies) / wall,
+        "s per sample": wall / len(replies),
+        "CPU s per sample": cpu / len(replies),
+        "tokens in": sum(reply.input_tokens for reply in replies) / len(replies),
+        "tokens out": sum(reply.output_tokens for reply in replies) / len(replies),
+        "peak memory, GB": sum(peak_bytes(each.pid) for each in family()) / 1e9,
+    }
+    return figures, replies
+
+
+def peak_bytes(pid: int) -> int:
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
+
+
+def answer_locally(requests: list[Request]) -> list[Reply]:
+    replies: dict[int, Reply] = {}
+    LocalBackend("", {}).answer(requests, replies.__setitem__, Event())
+    return [replies[index] for index in range(len(requests))]
+
+
+def measure_local(requests: list[Request]) -> tuple[Json, list[Reply]]:
+    return measure(answer_locally, requests, psutil.Process())
+
+
+def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+@contextmanager
+def serving(ollama: Path, gguf: Path, home: Path, parallel: int) -> Iterator[tuple[int, psutil.Process]]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    environment = {
+        "PATH": os.environ["PATH"],
+        "HOME": str(home),
+        "OLLAMA_HOST": f"127.0.0.1:{port}",
+        "OLLAMA_NO_CLOUD": "1",
+        "OLLAMA_NUM_PARALLEL": str(parallel),
+    }
+    (home / "Modelfile").write_text(f"FROM {gguf.resolve()}")
+    with subprocess.Popen(
+        [ollama, "serve"], env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as server:
+        try:
+            while server.poll() is None:
+                with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                sleep(0.1)
+            subprocess.run([ollama, "create", "smollm2"], cwd=home, env=environment, check=True, capture_output=True)
+            yield port, psutil.Process(server.pid)
+        finally:
+            server.terminate()
+
+
+def answer_with_ollama(port: int, parallel: int) -> Answer:
+    prompter = Prompter(SMOLLM_TEMPLATE, [])
+    options = {"temperature": 0, "repeat_penalty": 1, "num_predict": DEFAULTS["max_tokens"]}
+
+    def ask(request: Request) -> Reply:
+        [prompt] = prompter.pieces(request)
+        body = json.dumps({"model": "smollm2", "prompt": prompt, "raw": True, "stream": False, "options": options})
+        with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/api/generate", body.encode()) as response:
+            result = json.load(response)
+        reply = parse_reply(result["response"])
+        return reply._replace(input_tokens=result["prompt_eval_count"], output_tokens=result["eval_count"])
+
+    def answer(requests: list[Request]) -> list[Reply]:
+        with ThreadPoolExecutor(parallel) as pool:
+            return list(pool.map(ask, requests))
+
+    return answer
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("suite", nargs="?", type=Path, default=Path(__file__).parents[1] / "data" / "flights")
+    parser.add_argument("--samples", type=int, default=32, help="how many to time, after the first")
+    parser.add_argument("--ollama", default="ollama", help="the program, if it is not on PATH")
+    parser.add_argument("--parallel", type=int, default=1, help="requests that Ollama answers at once")
+    parser.add_argument("--gguf", type=Path, help="the default model's 8-bit GGUF file, to save making it again")
+    options = parser.parse_args()
+    if not (ollama := shutil.which(options.ollama)):
+        parser.error("Ollama was not found. Install it, or give its place with --ollama.")
+    requests = read_requests(options.suite)[: options.samples + 1]
+
+    in_fresh_process(answer_locally, [HELLO])  # converts the model if need be, which is no part of loading it
+    local, ours = in_fresh_process(measure_local, requests)
+    print(f"paramlab took {local['s per sample']:.2f} s per sample. Now Ollama.", flush=True)
+    with TemporaryDirectory() as folder:
+        gguf = options.gguf or Path(folder, "model.gguf")
+        if not options.gguf:
+            write_gguf(download(DEFAULT_REPO, tqdm), gguf, tqdm)
+        with serving(Path(ollama).absolute(), gguf, Path(folder), options.parallel) as (port, server):
+            peer, theirs = measure(answer_with_ollama(port, options.parallel), requests, server)
+
+    print(pd.DataFrame({"paramlab": local, "Ollama": peer}).round(2))
+    print(f"paramlab is {local['samples a second'] / peer['samples a second']:.2f} times as fast.")
+    print(
+        f"{sum(a.calls == b.calls for a, b in zip(ours, theirs, strict=True))} of {len(ours)} samples got equal calls."
+    )
+
+
+if __name__ == "__main__":
+    main()
