@@ -26,12 +26,12 @@ def calls(reply):
 
 
 def test_it_calls_abstains_and_refuses_what_is_too_long():
-    oslo, too_long, lima, poem = answer(
+    oslo, too_long, lima, taxi = answer(
         *map(request, ["What is the weather in Oslo?", "word " * 9000, "Weather in Lima?", "Book me a taxi."])
     )
     assert calls(oslo) == [("weather", {"city": "Oslo"})]
     assert calls(lima) == [("weather", {"city": "Lima"})]
-    assert poem.text and "tool_call" not in poem.text and not (poem.calls or poem.fault)
+    assert taxi.text and "tool_call" not in taxi.text and not (taxi.calls or taxi.fault)
     assert "the limit is 8,192" in too_long.error
     assert oslo.input_tokens > oslo.output_tokens > 0
 

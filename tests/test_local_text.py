@@ -94,6 +94,7 @@ CALL_A, CALL_B = Call("a", '{"x": 1}'), Call("b", "{}")
             '<tool_call>{"name": "a", "arguments": ["</tool_call>"]}</tool_call>',
             Reply(calls=(Call("a", '["</tool_call>"]'),)),
         ),
+        ('<tool_call>{"name": "\\ud800"}</tool_call>', Reply(calls=(Call("\\ud800", "{}"),))),
         ("<tool_call>[]</tool_call>", Reply(NO_CALL)),
         ("I cannot. <tool_call>[\n]</tool_call>", Reply("I cannot.")),
     ],
@@ -149,4 +150,4 @@ def test_mangled_replies_never_raise_or_leak_markup():
         else:
             assert "<tool_call>" not in reply.text and "</tool_call>" not in reply.text, raw
             assert reply.text or reply.calls or "</think>" in raw or raw.isspace(), raw
-            json.dumps(reply, ensure_ascii=False).encode()
+            assert json.dumps(reply, ensure_ascii=False).encode(), "it can be stored"

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from toolkit.errors import ParamlabError
+from toolkit.errors import ParamlabError, printable
 from toolkit.files import JSON
 from toolkit.models.exchange import Call, Reply
 
@@ -46,7 +46,7 @@ def _split(text: str) -> tuple[str, list[Call]]:
 def _call(value: Any) -> Call:
     match value:
         case {"name": str(name), "arguments": arguments} | {"name": str(name), "parameters": arguments}:
-            return Call(name, json.dumps(arguments))
+            return Call(printable(name), json.dumps(arguments))
         case {"name": str(name), **others} if not others:
-            return Call(name, "{}")
+            return Call(printable(name), "{}")
     raise ValueError('it is not an object with "name" and "arguments"')
