@@ -33,7 +33,7 @@ class Draft:
     """A private copy of a tool's schema that edits change in place. Parameters are named by their keys."""
 
     def __init__(self, schema: Json) -> None:
-        self.root = _copied(schema)
+        self.root: Json = _copied(schema)
 
     def _node(self, keys: Keys) -> Json:
         if not keys:

@@ -9,7 +9,7 @@ from toolkit.schema.keywords import referred, subschemas
 from toolkit.schema.patterns import compiled
 from toolkit.schema.tool import Tool
 
-_SHAPES: dict[str, tuple[str, tuple[type, ...]]] = {
+SHAPES: dict[str, tuple[str, tuple[type, ...]]] = {
     keyword: (noun, kinds)
     for noun, kinds, keywords in [
         ("text", (str,), "description format pattern $ref"),
@@ -36,8 +36,8 @@ def faults(tool: Tool) -> Iterator[tuple[str, str]]:
 
 def _faults(root: Json, schema: Json) -> Iterator[str]:
     for keyword, value in schema.items():
-        if keyword in _SHAPES and type(value) not in _SHAPES[keyword][1]:
-            yield f"`{keyword}` must be {_SHAPES[keyword][0]}, not {to_json(value)[:60]}."
+        if keyword in SHAPES and type(value) not in SHAPES[keyword][1]:
+            yield f"`{keyword}` must be {SHAPES[keyword][0]}, not {to_json(value)[:60]}."
         elif keyword == "$ref" and referred(root, schema) is None:
             yield f"`$ref` {value!r} is not in this schema, and nothing is fetched. Put the definition under `$defs`."
         elif keyword == "properties":

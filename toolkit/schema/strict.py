@@ -87,5 +87,5 @@ def _nullable(raw: Json | bool) -> Json | bool:
         return raw
     if {"type": "null"} in listed(raw, "anyOf"):
         return raw
-    about = {keyword: raw.pop(keyword) for keyword in ("description", "default") if keyword in raw}
+    about: Json = {keyword: raw.pop(keyword) for keyword in ("description", "default") if keyword in raw}
     return {**about, "anyOf": [raw, {"type": "null"}]}

@@ -41,7 +41,7 @@ def _validator_class(draft: Any) -> Any:
     standard = jsonschema.Draft202012Validator.TYPE_CHECKER
 
     def check_type(validator: Any, names: Any, value: Any, schema: Json) -> Iterator[jsonschema.ValidationError]:
-        kinds = [TYPE_ALIASES.get(name, name) for name in (names if isinstance(names, list) else [names])]
+        kinds = [str(TYPE_ALIASES.get(name, name)) for name in (names if isinstance(names, list) else [names])]
         if not any(kind not in JSON_TYPES or standard.is_type(value, kind) for kind in kinds):
             yield jsonschema.ValidationError(f"{value!r} is not of type {' or '.join(kinds)}")
 

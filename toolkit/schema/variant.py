@@ -10,6 +10,7 @@ from toolkit.errors import ParamlabError, located, refuse_unknown
 from toolkit.files import Json, to_json
 from toolkit.schema.editing import Draft, Keys
 from toolkit.schema.keywords import listed
+from toolkit.schema.soundness import SHAPES
 from toolkit.schema.tool import Parameter, Tool, candidates, find
 
 BASELINE = "baseline"
@@ -25,7 +26,8 @@ _ACTIONS: dict[str, tuple[str, tuple[type, ...]]] = {
     "add": ("true", (bool,)),
     "remove": ("true", (bool,)),
 }
-_COMMON_KEYWORDS = "description type format pattern enum default minimum maximum examples items".split()  # noqa: SIM905
+# Any keyword may be set, but a near miss of one of these is a typing slip.
+_SPELLINGS = [*_ACTIONS, *SHAPES, "default", "example", "examples", "minProperties", "maxProperties"]
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,8 @@ class Variant:
         return [(baseline, typed.get(sent, sent)) for sent, baseline in edit.get("values", {}).items()]
 
     def _edited(self, tool: Tool, edits: list[tuple[Keys, Json]]) -> Tool:
-        draft, about = Draft(tool.parameters), {}
+        draft = Draft(tool.parameters)
+        about: Json = {}
         existing = {parameter.keys: parameter for parameter in tool.paths.values()}
         renames: dict[Keys, dict[str, str]] = defaultdict(dict)
         # Deepest first, and conditions before respellings, so that every edit can use the baseline's words.
@@ -141,7 +144,6 @@ def _check_edit(edit: Json, parent: Parameter, *, is_tool: bool) -> None:
                 raise ParamlabError(f"`{keyword}` is for a parameter, not a tool.")
         elif keyword == "description" and not isinstance(value, str | None):
             raise ParamlabError("put the description in quotes.")
-        elif keyword not in (*_COMMON_KEYWORDS, "example", "minItems", "maxItems") and not keyword.startswith("x-"):
-            if close := get_close_matches(keyword, [*_COMMON_KEYWORDS, *_ACTIONS], n=1, cutoff=0.8):
-                raise ParamlabError(f"unknown keyword {keyword!r}. Did you mean {close[0]!r}?")
+        elif (close := get_close_matches(keyword, _SPELLINGS, n=1, cutoff=0.8)) and close != [keyword]:
+            raise ParamlabError(f"unknown keyword {keyword!r}. Did you mean {close[0]!r}?")
     refuse_unknown(edit.get("needed_when") or {}, parent.children, "sibling")
