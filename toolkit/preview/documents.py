@@ -1,0 +1,80 @@
+"""A suite's documents, and ranked text search over them."""
+
+import re
+import sqlite3
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from threading import Lock
+from typing import Any, NamedTuple
+
+from toolkit.errors import ParamlabError
+from toolkit.files import Json
+
+MAX_QUERY_WORDS = 64
+_OWN_KEYS = ("id", "document_id", "title", "content", "text", "body", "source", "metadata")
+_FILLER = re.compile(r"a|an|and|are|can|do|does|for|how|i|in|is|it|my|of|on|or|the|to|what|with")
+
+
+class Document(NamedTuple):
+    id: str
+    title: str
+    content: str
+    source: Json  # its id and name
+    metadata: Json
+
+    @classmethod
+    def of(cls, record: Any, number: int) -> "Document":
+        if not isinstance(record, dict) or not isinstance(record.get("metadata") or {}, dict):
+            raise ParamlabError(f"document {number} and its `metadata` must be objects. Give id, title and content.")
+        source = record.get("source")
+        return cls(
+            str(record.get("id", record.get("document_id", number))),
+            str(record.get("title") or ""),
+            str(record.get("content") or record.get("text") or record.get("body") or ""),
+            source if isinstance(source, dict) else {"id": source, "name": source},
+            {key: value for key, value in record.items() if key not in _OWN_KEYS} | (record.get("metadata") or {}),
+        )
+
+    def fields(self) -> Json:
+        """All that a filter can test. A source answers to its id and to its name."""
+        source = [self.source.get("id"), self.source.get("name")]
+        return {"id": self.id, "title": self.title, "content": self.content, "source": source} | self.metadata
+
+
+class Library:
+    def __init__(self, records: Sequence[Any]) -> None:
+        self.documents = [Document.of(record, number) for number, record in enumerate(records, 1)]
+        if not self.documents:
+            raise ParamlabError("there are no documents to search.")
+        [(commonest, uses)] = Counter(document.id for document in self.documents).most_common(1)
+        if uses > 1:
+            raise ParamlabError(f"{uses} documents have the id {commonest!r}. Give each its own.")
+        self.fields = list(dict.fromkeys(field for document in self.documents for field in document.fields()))
+        self.ranked = lru_cache(maxsize=1024)(self._ranked)
+        self._lock = Lock()
+
+    @cached_property
+    def _index(self) -> sqlite3.Connection:
+        index = sqlite3.connect(":memory:", check_same_thread=False)
+        index.execute("CREATE VIRTUAL TABLE texts USING fts5(title, content, tokenize='porter unicode61')")
+        rows = ((n, *(" ".join(_words(text)) for text in (d.title, d.content))) for n, d in enumerate(self.documents))
+        index.executemany("INSERT INTO texts(rowid, title, content) VALUES (?, ?, ?)", rows)
+        return index
+
+    def _ranked(self, query: str) -> list[tuple[Document, float]]:
+        """The documents with any of the query's words, best first. A score is a share of the best one's."""
+        if not query.strip():
+            return [(document, 1.0) for document in self.documents]
+        words = list(dict.fromkeys(_words(query.lower())))
+        words = [word for word in words if not _FILLER.fullmatch(word)] or words
+        # Quoted, a word is never an operator.
+        expression = " OR ".join(f'"{word}"' for word in words[:MAX_QUERY_WORDS]) or '""'
+        statement = "SELECT rowid, bm25(texts, 3, 1) AS cost FROM texts WHERE texts MATCH ? ORDER BY cost, rowid"
+        with self._lock:
+            rows = self._index.execute(statement, (expression,)).fetchall()
+        return [(self.documents[number], round(cost / rows[0][1], 4)) for number, cost in rows]
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text)

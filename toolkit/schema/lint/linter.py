@@ -1,0 +1,43 @@
+"""Running the tables of rules."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from toolkit.errors import refuse_unknown
+from toolkit.schema.lint import structure, wording
+from toolkit.schema.lint.finding import Finding
+from toolkit.schema.lint.targets import TARGETS
+from toolkit.schema.soundness import faults
+from toolkit.schema.tool import Tool
+
+RULES = structure.RULES | wording.RULES
+ALIKE = 0.9  # the share of their words that two descriptions have in common
+
+
+def lint_tool(tool: Tool, target: str | None = None) -> list[Finding]:
+    """The findings that need no other tool."""
+    refuse_unknown([target] if target else [], TARGETS, "target")
+    # The other rules trust the shape of each keyword, so they wait for a sound schema.
+    if broken := [Finding("broken-schema", "error", path, message) for path, message in faults(tool)]:
+        return broken
+    return [
+        Finding(name, severity, note.path or tool.name, note.message, note.fix)
+        for name, (severity, rule) in (RULES | (TARGETS[target] if target else {})).items()
+        for note in rule(tool)
+    ]
+
+
+def lint(tools: Sequence[Tool], target: str | None = None) -> list[Finding]:
+    return [*(finding for tool in tools for finding in lint_tool(tool, target)), *_lookalikes(tools)]
+
+
+def _lookalikes(tools: Sequence[Tool]) -> Iterator[Finding]:
+    described = [(tool.name, set(wording.words(tool.description))) for tool in tools]
+    reported = set()
+    for (first, these), (second, those) in combinations(described, 2):
+        if first == second:
+            yield Finding("duplicate-tool", "error", second, "Two tools have this name. Rename one.")
+        elif second not in reported and these and len(these & those) >= ALIKE * len(these | those):
+            reported.add(second)
+            message = f"Its description is nearly that of {first}. Say in each when to call it and not the other."
+            yield Finding("similar-tools", "warning", second, message)

@@ -1,0 +1,126 @@
+"""Rules about a schema's keywords."""
+
+from typing import Any
+
+from toolkit.errors import ParamlabError, suggest
+from toolkit.files import to_json
+from toolkit.schema.keywords import JSON_TYPES, TYPE_ALIASES, listed, types
+from toolkit.schema.lint.finding import Note, Notes, Rules, each
+from toolkit.schema.tool import Parameter, Tool
+
+MANY_REQUIRED = 7
+_BOUNDS = [
+    *((low, high) for low in ("minimum", "exclusiveMinimum") for high in ("maximum", "exclusiveMaximum")),
+    *((f"min{what}", f"max{what}") for what in ("Length", "Items", "Properties")),
+]
+_PYTHON_TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int, float),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+}
+
+
+def root_type(tool: Tool) -> Notes:
+    if tool.root.type not in ("object", ""):
+        yield Note("Arguments are always an object. Write `type: object`, and put this schema under `properties`.")
+
+
+def nonstandard_type(parameter: Parameter) -> Notes:
+    for place in filter(None, (parameter, parameter.item)):
+        written = place.schema.get("type", [])
+        names = [str(name) for name in written] if isinstance(written, list) else [written]
+        if odd := [name for name in names if name not in JSON_TYPES]:
+            standard = [TYPE_ALIASES.get(name, name) for name in names]
+            if not set(standard) <= set(JSON_TYPES):
+                yield Note(f"{odd[0]!r} is not a JSON Schema type. Write one of: {', '.join(JSON_TYPES)}.")
+                continue
+            right = standard if isinstance(written, list) else standard[0]
+            fix = {"type": right} if place is parameter else {"items": place.raw | {"type": right}}
+            yield Note(f"{odd[0]!r} is not a JSON Schema type. Write {to_json(right)}.", fix)
+
+
+def missing_type(parameter: Parameter) -> Notes:
+    if not parameter.schema.keys() & {"type", "enum", "const", "anyOf", "oneOf", "properties", "items"}:
+        yield Note("It has no type, so any value passes. Add one, such as `type: string`.")
+
+
+def array_without_items(parameter: Parameter) -> Notes:
+    if "array" in types(parameter.schema) and not parameter.schema.keys() & {"items", "prefixItems"}:
+        yield Note("Nothing says what the array holds. Add `items`, such as `{type: string}`.")
+
+
+def unknown_required(parameter: Parameter) -> Notes:
+    required = listed((parameter.item or parameter).schema, "required")
+    for name in required if parameter.children or not parameter.keys else []:
+        if str(name) not in parameter.children:
+            message = f"`required` lists {name!r}, which is not a property. {suggest(name, parameter.children)}"
+            known = [each for each in required if str(each) in parameter.children]
+            yield Note(message, None if parameter.item else {"required": known})
+
+
+def impossible_bounds(parameter: Parameter) -> Notes:
+    for schema in (place.schema for place in (parameter, parameter.item) if place):
+        for low, high in _BOUNDS:
+            least, most = schema.get(low), schema.get(high)
+            numbers = {type(least), type(most)} <= {int, float}
+            if numbers and (schema[low] > schema[high] or (least == most and "exclusive" in low + high)):
+                yield Note(f"No value fits both `{low}: {least}` and `{high}: {most}`. Swap them, or correct one.")
+
+
+def bad_enum(parameter: Parameter) -> Notes:
+    if parameter.schema.get("enum") == []:
+        yield Note("The `enum` is empty, so no value passes. List the values, or remove it.", {"enum": None})
+    kinds = _PYTHON_TYPES.get(parameter.type)
+    if kinds and (odd := [v for v in listed(parameter.schema, "enum") if v is not None and type(v) not in kinds]):
+        advice = "Move the `enum` under `items`" if parameter.type == "array" else "Change the type or the value"
+        yield Note(f"The enum value {to_json(odd[0])} is not of type {parameter.type}. {advice}.")
+
+
+def invalid_default(tool: Tool) -> Notes:
+    doubtful = [parameter for parameter in tool.paths.values() if not _is_plainly_valid(parameter)]
+    if not doubtful:
+        return
+    from toolkit.schema.validation import Validator  # slow to import
+
+    validator = Validator(tool)
+    for parameter in doubtful:
+        try:
+            problems = [each.message for each in validator.violations(parameter.schema["default"], parameter)]
+        except ParamlabError as error:
+            problems = [str(error)]
+        if problems:
+            message = f"The default breaks its own schema: {problems[0]}. Correct it, or remove it."
+            yield Note(message, {"default": None}, parameter.path)
+
+
+def _is_plainly_valid(parameter: Parameter) -> bool:
+    default: Any = parameter.schema.get("default")
+    plain = parameter.schema.keys() <= {"type", "description", "title", "default"}
+    return default is None or (plain and (parameter.type, type(default)) in (("string", str), ("boolean", bool)))
+
+
+def required_default(parameter: Parameter) -> Notes:
+    if parameter.required and parameter.schema.get("default") is not None:
+        yield Note("It is required, so its default never applies. Make it optional.", {"required": False})
+
+
+def many_required(tool: Tool) -> Notes:
+    if (count := sum(child.required for child in tool.root.children.values())) > MANY_REQUIRED:
+        yield Note(f"{count} parameters are required, and a model guesses those it lacks. Give some a default.")
+
+
+RULES: Rules = {
+    "root-type": ("error", root_type),
+    "nonstandard-type": ("error", each(nonstandard_type, root=True)),
+    "unknown-required": ("error", each(unknown_required, root=True)),
+    "impossible-bounds": ("error", each(impossible_bounds)),
+    "bad-enum": ("error", each(bad_enum)),
+    "invalid-default": ("error", invalid_default),
+    "array-without-items": ("warning", each(array_without_items)),
+    "missing-type": ("warning", each(missing_type)),
+    "required-default": ("warning", each(required_default)),
+    "many-required": ("warning", many_required),
+}
