@@ -26,7 +26,9 @@ _BOUNDS = {
 _DEFAULT = re.compile(
     r"""\bdefaults?(?: is| to|:| =) ?(?:['"`]([^'"`]*)['"`]|(-?[\w-]+(?:[.,]\d+)*)(?=[).,;]|$))""", re.I
 )
-_CHOICES = re.compile(r"\b(?:one of|either|options(?: are)?|(?:valid|allowed|possible) values(?: are)?)\b:? (.*)", re.I)
+_CHOICES = re.compile(
+    r"\b(?:one of|either|options(?: are)?|(?:valid|allowed|possible) values(?: are)?)\b:? (?!are\b)(.*)", re.I
+)
 _FORMATS = {
     "date": ("date", "as YYYY-MM-DD"),
     "birthday": ("date", "as YYYY-MM-DD"),
@@ -48,8 +50,7 @@ def _adds_nothing(description: str, name: str) -> bool:
 
 
 def _is_vague(tool: Tool) -> bool:
-    too_short = len(tool.description.split()) < 4 and tool.description.isascii()  # some scripts have no spaces
-    return too_short or _adds_nothing(tool.description, tool.name)
+    return len(tool.description.split()) < 4 and tool.description.isascii()  # some scripts have no spaces
 
 
 def missing_description(tool: Tool) -> Notes:
@@ -69,7 +70,11 @@ def vague_description(tool: Tool) -> Notes:
     if tool.description.strip() and _is_vague(tool):
         yield Note(f"{tool.description!r} says little more than the name. Say when to call it and what it returns.")
     for leaf in tool.root.leaves:
-        constrained = leaf.schema.keys() & {"enum", "format", "pattern"} or leaf.type == "boolean"
+        constrained = leaf.schema.keys() & {"enum", "format", "pattern"} or leaf.type in (
+            "boolean",
+            "integer",
+            "number",
+        )
         if leaf.description.strip() and not constrained and _adds_nothing(leaf.description, leaf.name):
             message = f"{leaf.description!r} adds nothing to the name. Say what value to supply, and in what form."
             yield Note(message, path=leaf.path)
@@ -78,7 +83,7 @@ def vague_description(tool: Tool) -> Notes:
 def when_and_what(tool: Tool) -> Notes:
     advice = [(_SAYS_WHEN, 'when to call it ("Call this when ...")'), (_SAYS_RESULT, 'what it returns ("Returns ...")')]
     unsaid = [what for pattern, what in advice if not pattern.search(tool.description)]
-    if unsaid and not _is_vague(tool):
+    if unsaid and tool.description.strip() and not _is_vague(tool):
         yield Note(f"Say {' and '.join(unsaid)}.")
 
 
