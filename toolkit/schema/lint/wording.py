@@ -70,12 +70,12 @@ def vague_description(tool: Tool) -> Notes:
     if tool.description.strip() and _is_vague(tool):
         yield Note(f"{tool.description!r} says little more than the name. Say when to call it and what it returns.")
     for leaf in tool.root.leaves:
-        constrained = leaf.schema.keys() & {"enum", "format", "pattern"} or leaf.type in (
+        self_evident = leaf.schema.keys() & {"enum", "format", "pattern"} or leaf.type in (
             "boolean",
             "integer",
             "number",
         )
-        if leaf.description.strip() and not constrained and _adds_nothing(leaf.description, leaf.name):
+        if leaf.description.strip() and not self_evident and _adds_nothing(leaf.description, leaf.name):
             message = f"{leaf.description!r} adds nothing to the name. Say what value to supply, and in what form."
             yield Note(message, path=leaf.path)
 
