@@ -1,0 +1,98 @@
+"""Where each value stands in a JSON or YAML text."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from toolkit.errors import ParamlabError
+from toolkit.files import JSON, YamlLoader, parse_json, parse_yaml, plain_json
+
+BLOCK, FLOW, ALIAS = "block", "flow", "*"
+_BETWEEN = re.compile(r"[\s,:]*")
+_DASH = re.compile(r"(?:#.*|[^-#])*+")
+_REST_OF_LINE = re.compile(r"[^\r\n]*")
+
+
+@dataclass
+class Node:
+    value: Any
+    start: int
+    end: int
+    style: str = ""  # BLOCK, FLOW, ALIAS, or the sign that opens a YAML scalar
+    members: list["Member"] = field(default_factory=list)
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for member in self.members:
+            yield from member.node.walk()
+
+
+@dataclass
+class Member:
+    start: int  # of its key or dash, where it has one
+    key: Node | None
+    node: Node
+
+
+def is_json(text: str) -> bool:
+    return plain_json(text).lstrip().startswith(("{", "["))
+
+
+def parse(text: str) -> tuple[Any, bool]:
+    """A text's value, and whether it is JSON. YAML in flow style also opens with a bracket."""
+    if is_json(text):
+        try:
+            return parse_json(text), True
+        except ParamlabError:
+            pass
+    return parse_yaml(text), False
+
+
+def outline(text: str, value: Any, *, json: bool) -> Node:
+    """The places of the parts of `value`, which was parsed from `text`."""
+    if json:
+        return _json_node(plain_json(text), 0, value)
+    events = yaml.parse(text, YamlLoader)
+    return _yaml_node(text, next(event for event in events if isinstance(event, yaml.NodeEvent)), events, value)
+
+
+def _past(pattern: re.Pattern[str], text: str, position: int) -> int:
+    match = pattern.match(text, position)
+    return match.end() if match else position
+
+
+def _json_node(text: str, position: int, value: Any) -> Node:
+    start = _past(_BETWEEN, text, position)
+    if not isinstance(value, dict | list):
+        return Node(value, start, JSON.raw_decode(text, start)[1])
+    members, position = [], start + 1
+    for name in value if isinstance(value, dict) else range(len(value)):
+        key = _json_node(text, position, name) if isinstance(value, dict) else None
+        node = _json_node(text, key.end if key else position, value[name])
+        members.append(Member((key or node).start, key, node))
+        position = node.end
+    return Node(value, start, _past(_BETWEEN, text, position) + 1, FLOW, members)
+
+
+def _yaml_node(text: str, event: Any, events: Iterator[Any], value: Any) -> Node:
+    start, end = event.start_mark.index, event.end_mark.index
+    if not isinstance(event, yaml.CollectionStartEvent):
+        style = ALIAS if isinstance(event, yaml.AliasEvent) else event.style or ""
+        return Node(value, start, start + len(text[start:end].rstrip(" \t\r\n")), style)
+    members: list[Member] = []
+    bracket = end - 1  # `start` may be at an anchor
+    while not isinstance(inner := next(events), yaml.CollectionEndEvent):
+        if isinstance(event, yaml.MappingStartEvent):
+            key = _yaml_node(text, inner, events, getattr(inner, "value", None))
+            node = _yaml_node(text, next(events), events, value.get(key.value) if value else None)
+            members.append(Member(key.start, key, node))
+        else:
+            node = _yaml_node(text, inner, events, value[len(members)] if value else None)
+            dash = _past(_DASH, text, members[-1].node.end if members else start)
+            members.append(Member(node.start if event.flow_style else dash, None, node))
+    if event.flow_style:
+        return Node(value, bracket, inner.end_mark.index, FLOW, members)
+    return Node(value, members[0].start, _past(_REST_OF_LINE, text, members[-1].node.end), BLOCK, members)

@@ -1,0 +1,99 @@
+"""Platforms' own spellings of JSON Schema, to and from the standard one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from toolkit.files import Json
+from toolkit.schema.editing import Draft
+from toolkit.schema.keywords import JSON_TYPES, declared, listed, subschemas
+
+_UPPER_CASE = [name.upper() for name in JSON_TYPES]
+_OPENAPI = {
+    *("type", "format", "title", "description", "nullable", "enum", "default", "example", "anyOf", "pattern"),
+    *("properties", "required", "propertyOrdering", "minProperties", "maxProperties", "items", "minItems", "maxItems"),
+    *("minLength", "maxLength", "minimum", "maximum"),
+}
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Each direction changes one schema in place."""
+
+    to_standard: Callable[[Json], None] = lambda _: None
+    from_standard: Callable[[Json], None] = lambda _: None
+
+    def read(self, root: Json) -> Json:
+        root = Draft(root).root
+        for schema in subschemas(root):
+            self.to_standard(schema)
+        return root
+
+    def write(self, root: Json) -> Json:
+        root = Draft(root).root
+        for schema in reversed(list(subschemas(root))):
+            self.from_standard(schema)
+        return root
+
+
+def _flags_to_list(schema: Json) -> None:
+    if isinstance(schema.get("required"), bool):  # the parent has read it by now
+        del schema["required"]
+    names = listed(schema, "required")
+    flagged = [name for name, raw in declared(schema).items() if isinstance(raw, dict) and raw.get("required") is True]
+    if flagged:
+        schema["required"] = names + [name for name in flagged if name not in names]
+
+
+def _list_to_flags(schema: Json) -> None:
+    names = listed(schema, "required")
+    for name, raw in declared(schema).items():
+        if name in names and isinstance(raw, dict) and not raw.get("required"):
+            raw["required"] = True
+            names.remove(name)
+            if not names:
+                del schema["required"]
+
+
+def _from_openapi(schema: Json) -> None:
+    if schema.get("type") in _UPPER_CASE:
+        schema["type"] = schema["type"].lower()
+    if isinstance(schema.get("type"), str) and isinstance(schema.get("nullable"), bool) and schema.pop("nullable"):
+        schema["type"] = [schema["type"], "null"]
+        if listed(schema, "enum") and None not in schema["enum"]:
+            schema["enum"].append(None)
+    elif listed(schema, "anyOf") and schema.pop("nullable", False):
+        schema["anyOf"].append({"type": "null"})
+
+
+def _to_openapi(schema: Json) -> None:
+    if len(names := listed(schema, "type")) == 2 and "null" in names:
+        schema.update(type=names[1 - names.index("null")], nullable=True)
+        if None in listed(schema, "enum"):
+            schema["enum"].remove(None)
+
+
+def _to_upper_case(schema: Json) -> None:
+    _to_openapi(schema)
+    if schema.get("type") in JSON_TYPES:
+        schema["type"] = schema["type"].upper()
+
+
+STANDARD = Spelling()
+FLAGS = Spelling(_flags_to_list, _list_to_flags)  # `required: true` on each property
+OPENAPI = Spelling(_from_openapi, _to_openapi)
+UPPER_CASE = Spelling(_from_openapi, _to_upper_case)
+
+
+def has_required(root: Json, kind: type) -> bool:
+    return any(isinstance(schema.get("required"), kind) for schema in subschemas(root))
+
+
+def has_upper_case(root: Json) -> bool:
+    return root.get("type") in _UPPER_CASE
+
+
+def beyond_openapi(root: Json) -> set[str]:
+    """The keywords in use that Gemini takes only under `parametersJsonSchema`."""
+    schemas = list(subschemas(OPENAPI.write(root)))
+    unions = {"type" for schema in schemas if listed(schema, "type")}
+    return {keyword for schema in schemas for keyword in schema} - _OPENAPI | unions
