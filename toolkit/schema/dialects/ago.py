@@ -128,7 +128,7 @@ def _add_list(section: Section, text: str, offset: int) -> None:
         if not (item := _ITEM.match(text, position)):
             raise ParamlabError("write each parameter as `name (type)`, with commas between them.")
         kind, options = re.split(r":|(?=\()|(?=, *default)|$", item[2], maxsplit=1)
-        cells = dict(zip(COLUMNS, (item[1], kind, options, item[3] or ""), strict=True))
+        cells = dict(zip(COLUMNS, (item[1], kind, unescaped(options), unescaped(item[3] or "")), strict=True))
         section.add(cells, Span(offset + item.start(), offset + item.end()))
         position = len(text) - len(text[item.end() :].lstrip(" ,;"))
 

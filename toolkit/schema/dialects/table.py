@@ -19,10 +19,20 @@ TOOLSET = "toolset"  # in `Tool.extra`: the name and label of the Cognipeer tool
 class Dialect:
     suffix: str
     write: Callable[[Sequence[Tool]], str]
+    holds_one: bool = False  # a file is one tool, with no name
+    has_conditions: bool = True  # its platform knows `if`/`then`
 
 
 def _json(form: Form, around: Callable[[list[Json]], Any] = list) -> Dialect:
-    return Dialect(".json", lambda tools: to_json(around([form.write(tool) for tool in tools]), indent=2) + "\n")
+    return Dialect(".json", lambda tools: _dumped(around([form.write(tool) for tool in tools])))
+
+
+def _single(form: Form) -> Dialect:
+    return Dialect(".json", lambda tools: _dumped(form.write(tools[0])), holds_one=True)
+
+
+def _dumped(value: Any) -> str:
+    return to_json(value, indent=2) + "\n"
 
 
 def _cognipeer(tools: Sequence[Tool]) -> str:
@@ -31,7 +41,7 @@ def _cognipeer(tools: Sequence[Tool]) -> str:
         about = tool.extra.get(TOOLSET, {"name": "tools", "label": "Tools"})
         toolsets.setdefault(to_json(about), about | {"actions": []})["actions"].append(COGNIPEER.write(tool))
     found = list(toolsets.values())
-    return to_json(found[0] if len(found) == 1 else found, indent=2) + "\n"
+    return _dumped(found[0] if len(found) == 1 else found)
 
 
 def _latitude(tools: Sequence[Tool]) -> str:
@@ -56,11 +66,11 @@ DIALECTS = {
     "gemini": _json(GEMINI, lambda entries: {"functionDeclarations": entries}),
     "bedrock": _json(BEDROCK, lambda entries: {"tools": entries}),
     "mcp": _json(MCP, lambda entries: {"tools": entries}),
-    "json-schema": _json(Bare(), lambda entries: entries[0]),
-    "cognipeer": Dialect(".json", _cognipeer),
+    "json-schema": _single(Bare()),
+    "cognipeer": Dialect(".json", _cognipeer, has_conditions=False),
     "latitude": Dialect(".promptl", _latitude),
-    "ago": Dialect(".md", ago.write),
-    "example": _json(Example(), lambda entries: entries[0]),
+    "ago": Dialect(".md", ago.write, has_conditions=False),
+    "example": _single(Example()),
 }
 ALIASES = {
     "openai-chat": "openai",
