@@ -11,6 +11,7 @@ from toolkit.errors import ParamlabError
 from toolkit.files import JSON, YamlLoader, parse_json, parse_yaml, plain_json
 
 BLOCK, FLOW, ALIAS = "block", "flow", "*"
+MERGE = "<<"
 _BETWEEN = re.compile(r"[\s,:]*")
 _DASH = re.compile(r"(?:#.*|[^-#])*+")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
@@ -88,11 +89,14 @@ def _yaml_node(text: str, event: Any, events: Iterator[Any], value: Any) -> Node
         if isinstance(event, yaml.MappingStartEvent):
             key = _yaml_node(text, inner, events, getattr(inner, "value", None))
             node = _yaml_node(text, next(events), events, value.get(key.value) if value else None)
+            if key.value == MERGE and value and MERGE not in value:  # its content is spread through `value`
+                node = Node([MERGE], node.start, node.end, ALIAS)
             members.append(Member(key.start, key, node))
         else:
             node = _yaml_node(text, inner, events, value[len(members)] if value else None)
             dash = _past(_DASH, text, members[-1].node.end if members else start)
             members.append(Member(node.start if event.flow_style else dash, None, node))
     if event.flow_style:
-        return Node(value, bracket, inner.end_mark.index, FLOW, members)
+        closing: Any = inner
+        return Node(value, bracket, closing.end_mark.index, FLOW, members)
     return Node(value, members[0].start, _past(_REST_OF_LINE, text, members[-1].node.end), BLOCK, members)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolkit.errors import ParamlabError
-from toolkit.files import to_json, to_yaml
-from toolkit.outline import ALIAS, BLOCK, Member, Node, outline, parse
+from toolkit.files import Json, to_json, to_yaml
+from toolkit.outline import ALIAS, BLOCK, MERGE, Member, Node, outline, parse
 from toolkit.pairing import origins, same
 
 _COMMENT = r"//.*|#.*|/\*(?s:.*?)\*/"
@@ -63,7 +63,7 @@ class _Splicer:
     def _container(self, node: Node, new: Any) -> str:
         members = node.members
         if isinstance(new, dict):
-            items = list(new.items())
+            items = list((new if self.rewritten else _less_inherited(node, new)).items())
             found = origins([(member.key and member.key.value, member.node.value) for member in members], items)
         else:
             items = [(None, each) for each in new]
@@ -155,6 +155,14 @@ class _Splicer:
 
 def _is_like(node: Node, new: Any) -> bool:
     return bool(node.members and new) and type(node.value) is type(new)
+
+
+def _less_inherited(node: Node, new: Json) -> Json:
+    """A mapping with YAML's `<<` in place of the keys that it brings in."""
+    own = {member.key.value: member.node.value for member in node.members if member.key}
+    if MERGE not in own:
+        return new
+    return {MERGE: own[MERGE]} | {k: v for k, v in new.items() if k in own or not same(node.value.get(k, ...), v)}
 
 
 def _indented(text: str, column: int) -> str:

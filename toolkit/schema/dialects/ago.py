@@ -95,7 +95,12 @@ def sections(text: str) -> list[Section]:
                 _add_setting(section, key, setting, span.start)
             elif start := _LIST_LINE.match(line):
                 _add_list(section, line[start.end() :], span.start + start.end())
-            elif in_table and not line.startswith("#") and section.span.end >= span.start - 2 and len(cells) == 1:
+            elif (
+                in_table
+                and not line.startswith("#")
+                and text.count("\n", section.span.end, span.start) == 1
+                and len(cells) == 1
+            ):
                 raise ParamlabError("separate the row's cells with tabs or `|`.")
             else:
                 in_table = False

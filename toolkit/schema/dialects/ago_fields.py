@@ -45,8 +45,6 @@ def schema_of(cells: Cells) -> Json:
         schema.update(minimum=_value(bounds[1], kind), maximum=_value(bounds[2], kind))
     elif options not in _NOTHING and kind != "boolean":
         schema["enum"] = _values(options, kind)
-    elif word == "enum":
-        raise ParamlabError("an enum needs its options, as in `language (enum: en, fr)`.")
     if array:
         schema = {"type": "array", "items": schema}
     if (description := cells.get("Description", "").strip()) not in _NOTHING:

@@ -8,7 +8,7 @@ from toolkit.schema.tool import Parameter, Tool
 
 # One whole number does not show that fractions are forbidden, so every number is a `number`.
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
-_PLACEHOLDERS = {"string": "text", "boolean": True, "integer": 1, "number": 1, "array": [], "object": {}}
+_PLACEHOLDERS = {"string": "example", "boolean": True, "integer": 1, "number": 1, "array": [], "object": {}}
 
 
 class Example:

@@ -35,7 +35,7 @@ def _checked(schema: Any) -> Json:
     if not isinstance(schema, dict):
         raise ParamlabError('its parameters must be a JSON Schema, such as {"type": "object", "properties": {}}.')
     for inner in subschemas(schema):  # one misplaced brace would send a token to the model
-        if any("type" not in inner[key] for key in ("api", "headers") if isinstance(inner.get(key), dict)):
+        if any(isinstance(inner.get(key), dict) for key in ("api", "headers")):
             raise ParamlabError("an `api` or `headers` block is inside the schema. Put it beside `parameters`.")
     return schema
 

@@ -68,6 +68,8 @@ def _keywords(tool: Tool, parameter: Parameter) -> Json:
         nullable = any({"type": "null"} in listed(schema, "anyOf") + listed(schema, "oneOf") for schema in schemas)
         names = (listed(keywords, "type") or [keywords["type"]]) + ["null"] * nullable
         keywords["type"] = sorted(set(map(str, names)))
+    if listed(keywords, "enum"):  # whether it may be null is for the type to say
+        keywords["enum"] = [value for value in keywords["enum"] if value is not None]
     if undeclared := [n for schema in schemas for n in listed(schema, "required") if str(n) not in parameter.children]:
         keywords["required"] = undeclared
     return keywords

@@ -1,27 +1,44 @@
 """A Latitude prompt's body, filled in as chat messages."""
 
-from functools import cache
+import re
+from functools import lru_cache
 from typing import Any
 
 from toolkit.errors import ParamlabError, suggest
 from toolkit.files import Json, to_json
 
+_TAG = re.compile(r"(=?){{(.*?)}}", re.DOTALL)
+_MARKER = re.compile("\ue000(\\w+)\ue001")
+_FIELDS = ("role", "name", "tool_calls", "tool_call_id")
+
 
 def render_prompt(prompt: str, variables: Json) -> list[Json]:
     """OpenAI chat messages with plain text content."""
-    try:
-        rendered = _call("renderPrompt", prompt=prompt, parameters=variables, adapter="openai")
-    except ParamlabError:
-        if missing := [name for name in _variables(prompt) if name not in variables]:
-            hint = f" {suggest(missing[0], variables)}" if variables else ""
-            raise ParamlabError(f"the prompt needs {missing[0]!r} in the sample's `vars`.{hint}") from None
-        raise
-    return [message | {"content": _text(message.get("content"))} for message in rendered["messages"]]
+    needed = _variables(prompt)
+    if missing := [name for name in needed if name not in variables]:
+        hint = f" {suggest(missing[0], variables)}" if variables else ""
+        raise ParamlabError(f"the prompt needs {missing[0]!r} in the sample's `vars`.{hint}")
+    # Text that is only printed goes in afterwards, so that it is not re-indented and samples share one rendering.
+    texts = {
+        name: str(variables[name])
+        for name, only_printed in needed.items()
+        if only_printed and type(variables[name]) in (str, int) and variables[name] != ""
+    }
+    values = {name: f"\ue000{name}\ue001" if name in texts else variables[name] for name in needed}
+    return [
+        {field: message[field] for field in _FIELDS if field in message}
+        | {"content": _MARKER.sub(lambda marker: texts.get(marker[1], marker[0]), _text(message.get("content")))}
+        for message in _call("renderPrompt", prompt=prompt, parameters=values, adapter="openai")["messages"]
+    ]
 
 
-@cache
-def _variables(prompt: str) -> list[str]:
-    return list(_call("scanPrompt", prompt=prompt)["parameters"])
+@lru_cache
+def _variables(prompt: str) -> dict[str, bool]:
+    """Each variable, and whether it appears only as `{{ name }}` in a message's text."""
+    logic = [code for attribute, code in _TAG.findall(prompt) if attribute or not code.strip().isidentifier()]
+    computed = set(re.findall(r"\w+", " ".join(logic)))
+    simple = "<tool-call" not in prompt  # whose body is JSON
+    return {name: simple and name not in computed for name in _call("scanPrompt", prompt=prompt)["parameters"]}
 
 
 def _call(procedure: str, **parameters: Any) -> Any:
@@ -35,7 +52,9 @@ def _call(procedure: str, **parameters: Any) -> Any:
     if error := result.get("error"):
         start = (error.get("details") or {}).get("start")
         where = f"line {start['line']} of the prompt's body" if start else "the prompt"
-        raise ParamlabError(f"{where}: {error['message']}")
+        if "reference function" in error["message"]:
+            raise ParamlabError(f"{where}: other prompt files are not read. Paste in the text that it refers to.")
+        raise ParamlabError(f"{where}: {' '.join(error['message'].split()).rstrip('.')}.")
     return result["value"]
 
 

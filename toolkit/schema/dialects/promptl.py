@@ -29,7 +29,7 @@ def _program() -> tuple[wasmtime.Engine, wasmtime.Linker, wasmtime.Module]:
     return engine, linker, wasmtime.Module.from_file(engine, str(path))
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=1024)
 def _reply(request: str) -> bytes:
     engine, linker, module = _program()
     with TemporaryDirectory() as folder, wasmtime.Store(engine) as store:

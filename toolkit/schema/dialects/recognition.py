@@ -115,16 +115,13 @@ def _is_schema(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
     structured = any(isinstance(value.get(key), dict | list) for key in ("anyOf", "oneOf", "allOf", "$defs"))
-    typed = any(name in JSON_TYPES for name in types(value))
+    typed = value.get("type") != "text" and any(name in JSON_TYPES for name in types(value))  # "text" is likelier data
     return typed or structured or "$ref" in value or "$schema" in value or _is_properties(value.get("properties"))
 
 
 def _is_properties(value: Any) -> bool:
-    return isinstance(value, dict) and all(isinstance(v, dict) for v in value.values()) and _holds_schema(value)
-
-
-def _holds_schema(value: Json) -> bool:
-    return any(map(_is_schema, value.values()))
+    inner = list(value.values()) if isinstance(value, dict) else []
+    return all(isinstance(each, dict) for each in inner) and any(map(_is_schema, inner))
 
 
 def _holds_action(value: Any) -> bool:

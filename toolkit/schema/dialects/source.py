@@ -36,5 +36,5 @@ class Source:
     def holding(self, data: str) -> str:
         """The whole file, with `data` in place of its own."""
         if self.fragment and data.startswith("{"):
-            return re.sub(r"\n?}\Z", "", data[1:])
+            return re.sub(r"(?:\r?\n)?}\Z", "", data[1:])
         return data + self.rest
