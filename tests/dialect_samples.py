@@ -103,7 +103,7 @@ Name\tpeople_search
 """
 
 EXAMPLE = (
-    '{\n  "who": "Ada", // any name\n  "age": 36,\n  "pets": [{"kind": "cat", "indoor": true}, {"kind": "dog"},],\n}\n'
+    '{\n  "who": "Ada", // any name\n  "age": 36,\n  "pets": [{"kind": "cat", "tame": true}, {"kind": "dog"},],\n}\n'
 )
 
 FILES = {
@@ -113,7 +113,7 @@ FILES = {
     "ago-table": AGO_TABLE,
     "ago-list": AGO_LIST,
     "example": EXAMPLE,
-    "json-schema": '"parameters": {\n  "type": "object",\n  "properties": {"a": {"type": "string", "required": true}}\n}',
+    "json-schema": '"parameters": {\n  "type": "object",\n  "properties": {"a": {"required": true}}\n}',
     "plain": "# mine\n- name: add\n  description: Adds.\n  parameters:\n    type: object\n    properties:\n"
     "      a: &n {type: number}\n      b: *n\n",
     "openai": '{"tools":[{"type":"function","function":{"name":"f","parameters":{"properties":{"a":{}}}}}]}',

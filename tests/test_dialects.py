@@ -86,8 +86,15 @@ def test_ago_forms():
     assert properties(AGO_LIST, 1)["active"]["default"] is True
 
 
+def test_ago_as_copied_from_a_page_or_a_spreadsheet():
+    for text in (AGO_LIST.replace(" ", "\xa0"), AGO_LIST.replace("\n", "\r"), AGO_LIST.replace("•", "1.")):
+        assert parse_tools(text).tools == parse_tools(AGO_LIST).tools
+    quoted = '"Parameter"\t"Type"\t"Description"\n"q"\t"str"\t"A ""word"""\n'
+    assert properties(quoted) == {"q": {"type": "string", "description": 'A "word"'}}
+
+
 def test_an_example_gives_only_its_shape():
-    pet = {"type": "object", "properties": {"kind": {"type": "string"}, "indoor": {"type": "boolean"}}}
+    pet = {"type": "object", "properties": {"kind": {"type": "string"}, "tame": {"type": "boolean"}}}
     assert properties(EXAMPLE) == {
         "who": {"type": "string"},
         "age": {"type": "number"},
@@ -110,6 +117,10 @@ def test_an_example_gives_only_its_shape():
         ('{"name": "f", "description": "a" + "b"}', 'join text with "\\+"'),
         ("type: boolean", "schema of one boolean"),
         ("query (str), since (dat)", "line 1: since: unknown type 'dat'. Did you mean 'date'"),
+        ("Name: f\nInputs are query (str)", "line 2: put the parameters on a line of their own"),
+        ("Parameter;Type\nq;str", "tab-separated"),
+        ("```json\n[]\n```", "code fence"),
+        ("---\ntools:\n  f: Finds.\n---\n", "line 3: under a tool's name"),
         ("query (str), since", "name \\(type\\)"),
         ("Parameter\tType\tOptoins\nq\tstr", "Did you mean 'Options'"),
     ],

@@ -17,6 +17,7 @@ from toolkit.schema.dialects import DIALECTS, convert, diff, parse_tools, with_t
 from toolkit.splice import spliced
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))
+ODD_YAML = "# kept\na: &x\n  - - 1\n    - [b,\n       c, ]  # d\n  -\n  - |\n    e\nf:\n  <<: {g: 1}\n  h: *x\ni:\n- j"
 
 
 @pytest.mark.parametrize("kind", FILES)
@@ -80,7 +81,7 @@ def test_splicing_gives_the_value_and_keeps_what_is_outside_the_edit():
                 "# kept\n" + re.sub(r"(?m)(?<=string)$", "  # a, - b", to_yaml(schema)),
                 "# kept\n" + FILES["latitude"].split("---")[1],
                 "# kept\n" + FILES["plain"],
-                "# kept\na: &x\n  - - 1\n    - [b,\n       c, ]  # d\n  -\n  - |\n    e\nf:\n  <<: {g: 1}\n  h: *x\ni:\n- j",
+                ODD_YAML,
             ]
         )
         value = json.loads(json.dumps(parse(text)[0]))

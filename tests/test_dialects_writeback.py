@@ -112,6 +112,16 @@ def test_a_typed_list_becomes_a_table_to_hold_a_description():
     assert new.text.endswith(AGO_LIST[AGO_LIST.index("\n\n") :])
 
 
+@pytest.mark.parametrize("text", ["query (str), n (int)\n", "|Parameter|Type|\n|-|-|\n|query|str|\n|n|int|\n"])
+def test_a_table_is_widened_or_made_where_there_is_no_room(text):
+    assert edited(text, {"n": "Count"})[0].text.splitlines() == [
+        "| Parameter | Type | Options | Description |",
+        "| --- | --- | --- | --- |",
+        "| query | str | - |  |",
+        "| n | int | - | Count |",
+    ]
+
+
 def test_an_example_cannot_hold_a_description():
     new, dropped = edited(EXAMPLE, {"who": "A name."})
     assert (new.text, dropped) == (EXAMPLE, ["tool.who: example drops `description`."])

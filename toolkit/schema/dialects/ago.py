@@ -15,7 +15,8 @@ _SETTING = re.compile(
     rf"[\s|•*-]*({'|'.join(('Name', 'Prompt', *FACTS, *_LISTS))})\**(?: *[\t|:]\**| {{2,}})[ \t]*(.*)", re.IGNORECASE
 )
 _NAME = r"`?(\w[\w.-]*+)`? *\("
-_LIST_LINE = re.compile(rf"[\s•*-]*+(?={_NAME})")
+_BULLET = r"[\s•*-]*+(?:\d+[.)] +)?"
+_LIST_LINE = re.compile(rf"{_BULLET}(?={_NAME})")
 _TYPED = rf"{_NAME} *(?:{'|'.join(TYPE_WORDS)})\b"
 _ITEM = re.compile(
     rf"{_NAME}((?:[^()]|\([^()]*+\))*+)\)(?: *[:–—-] *(.*?))?(?= *[,;] *{_TYPED}|(?<=\)) *[,;]| *$)", re.IGNORECASE
@@ -64,10 +65,15 @@ class Section:
 def recognises(text: str) -> bool:
     return not _YAML.search(text) and any(
         _is_header(line)
-        or re.match(r"[\s•*-]*+" + _TYPED, line, re.IGNORECASE)
+        or re.match(_BULLET + _TYPED, line, re.IGNORECASE)
         or ((setting := _SETTING.match(line)) and (setting[1] in ("Name", "Prompt") or setting[1].title() in _LISTS))
-        for line in text.split("\n")
+        for line in _plain_spaces(text).split("\n")
     )
+
+
+def _plain_spaces(text: str) -> str:
+    """Text copied from a web page has no-break spaces."""
+    return text.replace("\xa0", " ")
 
 
 def read(text: str, name: str) -> list[Tool]:
@@ -76,7 +82,7 @@ def read(text: str, name: str) -> list[Tool]:
 
 def sections(text: str) -> list[Section]:
     found, in_table = [Section(Span(0, 0))], False
-    for number, row in enumerate(re.finditer(r"(?m)^[^\r\n]*", text), 1):
+    for number, row in enumerate(re.finditer(r"(?m)^[^\r\n]*", _plain_spaces(text)), 1):
         line, section, span = row[0], found[-1], Span(*row.span())
         with located(f"line {number}"):
             if _is_header(line):
@@ -102,6 +108,8 @@ def sections(text: str) -> list[Section]:
                 and len(cells) == 1
             ):
                 raise ParamlabError("separate the row's cells with tabs or `|`.")
+            elif re.search(rf"(?<![\w.-]){_TYPED}", line, re.IGNORECASE) and not line.startswith("#"):
+                raise ParamlabError("put the parameters on a line of their own, or after `Input Parameters:`.")
             else:
                 in_table = False
                 continue
@@ -141,12 +149,19 @@ def _add_list(section: Section, text: str, offset: int) -> None:
 def _cells(line: str) -> list[str]:
     line = line.strip()
     if "\t" in line and not line.startswith("|"):
-        return [cell.strip() for cell in line.split("\t")]
+        return [_unquoted(cell.strip()) for cell in line.split("\t")]
     separator = r"(?<!\\)\|" if "|" in line else r" {2,}"
     return [cell.strip() for cell in re.split(separator, re.sub(r"\A\||(?<!\\)\|\Z", "", line))]
 
 
+def _unquoted(cell: str) -> str:
+    """A cell without the quotes that a spreadsheet puts around it."""
+    return cell[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")*+"', cell) else cell
+
+
 def _is_header(line: str) -> bool:
+    if re.match(r'(?i)"?parameter"?[,;] *"?type\b', line):
+        raise ParamlabError("the table's cells must be separated by tabs or `|`. Save it as tab-separated text.")
     return {"parameter", "type"} <= {cell.lower() for cell in _cells(line)}
 
 

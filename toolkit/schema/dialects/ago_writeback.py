@@ -31,6 +31,8 @@ def rewritten(file: ToolsFile, edits: Sequence[tuple[int | None, Tool]]) -> str:
         pieces.append(piece + text[position : span.end])
     in_place = [index for index, _ in edits] == list(range(len(sections)))
     whole = "".join(pieces) if in_place else (newline * 2).join(piece.strip("\r\n") for piece in pieces)
+    if text[:1].strip():
+        whole = whole.lstrip("\r\n")
     return whole + text[sections[-1].span.end :]
 
 
@@ -77,19 +79,14 @@ def _parameters(text: str, section: Section, old: Tool, new: Tool) -> Iterator[C
         if one_a_line or not any(cells["Description"] for cells in after.values()):
             yield from _refilled(places, items, f"\n{bullet}" if one_a_line else ", ")
             return
-    # Only a table has room for everything.
-    lines = [*([section.header] if section.header else []), *(_line(text, place.start) for place in places)]
-    table = "\n".join(ago.table(new, header))
-    if (
-        lines
-        and lines[-1].end >= end.end
-        and not re.match(r"\W*(?:input )?param\w+\W+\w+ *\(", text[lines[0].start :], re.I)
-    ):
-        yield Span(lines[0].start, end.end), table
-        return
-    if lines:
-        yield Span(len(text[: lines[0].start].rstrip("\r\n")) or lines[0].start, lines[-1].end), ""
-    yield end, f"\n\n{table}"
+    # Only a new table has room for everything.
+    lines = [_line(text, place.start) for place in places]
+    if section.header:
+        rule = re.match(r"(?:\s*\n[ |:-]*-[ |:-]*(?=\r?\n|\Z))?", text[section.header.end :])
+        lines.append(Span(section.header.start, section.header.end + (rule.end() if rule else 0)))
+    for line in lines:
+        yield Span(len(text[: line.start].rstrip("\r\n")), line.end), ""
+    yield end, "\n\n" + "\n".join(ago.table(new, header))
 
 
 def _refilled(places: list[Span], pieces: list[str], separator: str) -> Iterator[Change]:

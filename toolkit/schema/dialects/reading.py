@@ -34,8 +34,10 @@ def read_tools(path: Path) -> ToolsFile:
 def parse_tools(text: str, name: str = "tool") -> ToolsFile:
     """The tools in a text, whose dialect is recognised from its content."""
     text = text.removeprefix(BOM)
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
     source = Source.of(text)
-    if not source.json and not source.rest and ago.recognises(text):
+    if (source.fragment or not source.json) and not source.rest and ago.recognises(text):
         dialect, tools = "ago", ago.read(text, name)
     else:
         dialect, tools = _read_document(source, name)
@@ -46,6 +48,8 @@ def parse_tools(text: str, name: str = "tool") -> ToolsFile:
 
 
 def _read_document(source: Source, name: str) -> tuple[str, list[Tool]]:
+    if source.data.lstrip().startswith("```"):
+        raise ParamlabError("the tools are inside a Markdown code fence. Remove the lines that start with ```.")
     document = source.parse()
     found = list(slots(document)) if document and isinstance(document, dict | list) else []
     tools = [_read_slot(slot, name, source, document) for slot in found]

@@ -41,7 +41,10 @@ class Slot:
 
     def recognise(self) -> tuple[str, Form]:
         if self.keyed:
-            _refuse_stray_schema(next(iter(self.entry.values())) or {})
+            [fields] = self.entry.values()
+            if not _is_fields(fields):
+                raise ParamlabError("under a tool's name go its `description` and `parameters`.")
+            _refuse_stray_schema(fields or {})
             return "latitude", Keyed()
         if not isinstance(self.entry, dict):
             raise ParamlabError("expected a tool: an object with a `name`, a `description` and `parameters`.")
@@ -61,7 +64,8 @@ def slots(value: Any, holder: list[Any] | None = None, hint: str = "", toolset: 
         if key == "actions":
             toolset = {fact: value[fact] for fact in ("name", "label") if isinstance(value.get(fact), str)}
         if key == "tools" and isinstance(inner, dict) and not _container(inner):
-            yield from (Slot({name: each}, inner, keyed=True) for name, each in inner.items() if _is_fields(each))
+            entries = [{name: fields} for name, fields in inner.items()]
+            yield from (Slot(entry, inner, keyed=True) for entry in entries if not _is_provider_group(entry))
         elif isinstance(inner, list) or _container(inner):
             yield from slots(inner, None, hint, toolset)
         else:
@@ -94,9 +98,16 @@ def _is_built_in(value: Any) -> bool:
         return "/" in value
     if not isinstance(value, dict) or any(key in value for key in (*SCHEMA_KEYS, *WRAPPERS, "api")):
         return False
-    if len(value) == 1 and any(key in _BUILT_IN or isinstance(each, list) for key, each in value.items()):
+    if len(value) == 1 and (next(iter(value)) in _BUILT_IN or _is_provider_group(value)):
         return True
-    return isinstance(value.get("type"), str) and value["type"] not in ("function", *JSON_TYPES)
+    kind = value.get("type")
+    return isinstance(kind, str) and kind not in JSON_TYPES and not get_close_matches(kind, ["function"], cutoff=0.8)
+
+
+def _is_provider_group(entry: Json) -> bool:
+    """Latitude lists a provider's own tools under its name: `openai: [{type: web_search}]`."""
+    [group] = entry.values()
+    return isinstance(group, list) and all(isinstance(each, dict) and "type" in each for each in group)
 
 
 def _is_tool(entry: Json) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from textwrap import indent
 from typing import Any
 
 from toolkit.errors import ParamlabError
@@ -74,7 +75,8 @@ def _rewritten(file: ToolsFile, edits: list[Edit]) -> str:
         old = [slot.entry for slot in found if slot.holder is holder]
         _refill(holder, old, [entry for slot, entry in placed if slot.holder is holder])
     if source.json and found[0].holder is None and len(placed) > 1:
-        return spliced(f"[{source.data.rstrip()}\n]\n", document)
+        newline = "\r\n" if "\r\n" in file.text else "\n"
+        return spliced(newline.join(["[", indent(source.data.rstrip(), "  "), "]", ""]), document)
     return source.holding(spliced(source.data, document))
 
 
