@@ -1,0 +1,49 @@
+"""paramlab: how well a model fills each tool parameter, and which wording does best."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# Each name is imported when first used, so that `import toolkit` and the command start at once.
+_HOMES = {
+    "Model": "models",
+    "ParamlabError": "errors",
+    "Run": "report",
+    "Sample": "suite",
+    "Suite": "suite",
+    "Tool": "schema.tool",
+    "Variant": "schema.variant",
+    "Workbench": "widgets",
+    "improve": "experiments.improving",
+    "lint": "preview.checks",
+    "preview_call": "preview",
+    "run": "experiments.running",
+    "sweep": "experiments.sweeping",
+}
+__all__ = [
+    "Model", "ParamlabError", "Run", "Sample", "Suite", "Tool", "Variant", "Workbench",
+    "improve", "lint", "preview_call", "run", "sweep",
+]  # fmt: skip
+
+if TYPE_CHECKING:
+    from toolkit.errors import ParamlabError
+    from toolkit.experiments.improving import improve
+    from toolkit.experiments.running import run
+    from toolkit.experiments.sweeping import sweep
+    from toolkit.models import Model
+    from toolkit.preview import preview_call
+    from toolkit.preview.checks import lint
+    from toolkit.report import Run
+    from toolkit.schema.tool import Tool
+    from toolkit.schema.variant import Variant
+    from toolkit.suite import Sample, Suite
+    from toolkit.widgets import Workbench
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'toolkit' has no attribute {name!r}")
+    return getattr(import_module(f"toolkit.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -38,7 +38,7 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes) -> str:
     try:
-        return data.decode("utf-8-sig")
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ParamlabError(f"line {line}: the text is not UTF-8. Save the file with the UTF-8 encoding.") from None
@@ -171,7 +171,7 @@ class _Dumper(yaml.CSafeDumper):
 
 
 for _tag, _pattern in _RESOLVERS:  # quote what either YAML version would misread
-    _Dumper.add_implicit_resolver(_tag, _pattern, None)  # type: ignore[no-untyped-call]
+    _Dumper.add_implicit_resolver(_tag, _pattern, None)
 
 
 def _check_yaml_size(text: str) -> None:

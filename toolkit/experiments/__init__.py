@@ -1,0 +1,1 @@
+"""The three things to do with a suite and a model: run, sweep and improve."""

@@ -25,6 +25,19 @@ class Reply(NamedTuple):
     input_tokens: int = 0
     output_tokens: int = 0
     seconds: float = 0.0
+    server: str = ""  # "ollama", which is known to alter the schema
+
+    @classmethod
+    def of(cls, data: Json) -> "Reply":
+        fields: Json = {**data, "calls": tuple(Call(**call) for call in data.get("calls", ()))}
+        return cls(**fields)
+
+    def written(self) -> Json:
+        """The form that the cache and run.json store."""
+        data = {name: value for name, value in zip(self._fields, self, strict=True) if value}
+        if self.calls:
+            data["calls"] = [{"tool": tool, "arguments": arguments} for tool, arguments in self.calls]
+        return data
 
 
 Deliver = Callable[[int, Reply], None]

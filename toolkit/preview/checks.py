@@ -23,7 +23,7 @@ def _placeholders(suite: Suite) -> Iterator[Finding]:
 
 
 def _dropped_variants(suite: Suite) -> Iterator[Finding]:
-    for variant in suite.variants:
+    for variant in suite.variants.values():
         if untested_on_ollama(suite.tools, variant):
             message = f"Variant {variant.name!r} changes only what Ollama drops. Say it in a description."
             yield Finding("dropped-variant", "warning", next(iter(variant.edits)), message)

@@ -75,6 +75,12 @@ class Offer:
     def wire_name(self, tool: str) -> str:
         return self._wire_name.get(tool, tool)
 
+    def translate_call(self, tool: str, arguments: Any) -> tuple[str, Any]:
+        if tool not in self._wire_name:
+            return tool, arguments
+        baseline, edited = self._by_wire_name[self._wire_name[tool]]
+        return edited.name, self.translate(baseline.root, arguments)
+
     def translate(self, parameter: Parameter, value: Any) -> Any:
         """A baseline value, such as the arguments of an earlier call, in the variant's words."""
         if isinstance(value, list):

@@ -19,7 +19,7 @@ def spell_out_conditions(root: Json) -> None:
         for part in parts(root, schema, lambda *_: None):
             for condition, names in rules(part):
                 for raw in (declared(schema).get(name) for name in names):
-                    if isinstance(raw, dict) and in_words(condition) not in raw.get("description", ""):
+                    if isinstance(raw, dict) and in_words(condition) not in str(raw.get("description")):
                         _say(raw, in_words(condition))
 
 

@@ -1,0 +1,1 @@
+"""Outcomes and statistics. Nothing here touches the network or a key."""

@@ -1,0 +1,90 @@
+"""Running a suite and waiting for the result."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+
+from toolkit.errors import ParamlabError, printable
+from toolkit.models import Model
+from toolkit.preview import Previews
+from toolkit.report import Run
+from toolkit.runs.plan import Plan
+from toolkit.runs.runner import Runner
+from toolkit.scoring.statistics import fewest_samples
+from toolkit.scoring.verdicts import LEVELS
+from toolkit.suite import Suite
+
+Models = Model | str | Sequence[Model | str] | None
+Watch = Callable[[Runner], None]  # returns once the runner has ended
+
+
+def run(
+    suite: Suite,
+    model: Models = None,
+    *,
+    variants: Sequence[str] | None = None,
+    limit: int | None = None,
+    repeats: int = 1,
+    strict: bool = False,
+    cache: bool = True,
+    max_cost: float | None = None,
+    progress: bool = True,
+) -> Run:
+    """Put every sample to the model, or models, under each variant. Replies are cached as they arrive.
+
+    If it is interrupted, the result holds what had arrived, and running it again sends only the rest.
+    """
+    plan = Plan(suite.select(variants=variants, limit=limit), model, repeats=repeats, strict=strict, use_cache=cache)
+    return carry_out(plan, max_cost, with_progress if progress else quietly)
+
+
+def carry_out(plan: Plan, max_cost: float | None, watch: Watch) -> Run:
+    runner = finished(plan, max_cost, watch)
+    if runner.error:
+        raise runner.error
+    return Run(runner.record())
+
+
+def finished(plan: Plan, max_cost: float | None, watch: Watch) -> Runner:
+    Previews(plan.suite.settings, plan.suite.tools, plan.suite.documents)  # so that a fault there costs no call
+    runner = Runner(plan, max_cost=max_cost)
+    try:
+        with suppress(KeyboardInterrupt):
+            watch(runner)
+    finally:
+        runner.stop()
+        runner.wait()
+    if isinstance(runner.error, ParamlabError) and runner.new_calls and plan.use_cache:
+        runner.error = type(runner.error)(f"{runner.error} The replies that arrived are kept.")
+    return runner
+
+
+def quietly(runner: Runner) -> None:
+    while not runner.wait(0.1):  # in short waits, which an interrupt can break on every platform
+        pass
+
+
+def with_progress(runner: Runner) -> None:
+    for caution in cautions(runner.plan):
+        print(printable(caution), file=sys.stderr)
+    if runner.wait(0.3):
+        return
+    from tqdm.auto import tqdm
+
+    names = printable(", ".join(model.label for model in runner.plan.models))
+    with tqdm(total=runner.total, initial=runner.done, desc=names, unit="call", smoothing=0, leave=False) as bar:
+        while not runner.wait(0.1):
+            if runner.done > bar.n:
+                bar.update(runner.done - bar.n)
+
+
+def cautions(plan: Plan) -> Iterator[str]:
+    """What is worth knowing before the calls are made."""
+    labelled = [sample for sample in plan.suite.samples if not sample.is_draft and not sample.skip]
+    counts = Counter(tool for sample in labelled for tool in {call.tool for call in sample.expect or ()})
+    fewest = fewest_samples(LEVELS[True])
+    edited = {path for variant in plan.suite.variants.values() for path in variant.edits}
+    thin = [tool.name for tool in plan.suite.tools if counts[tool.name] < fewest and edited & tool.paths.keys()]
+    if thin and labelled:
+        yield f"Too few samples ever to reach a verdict on the parameters of {', '.join(thin)}: a tool needs at least {fewest}."

@@ -1,0 +1,68 @@
+"""The files that a run leaves in its output folder."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from toolkit.errors import ParamlabError, printable
+from toolkit.files import Json, to_json, write_text, writing
+from toolkit.report import html, tables, text
+from toolkit.scoring.analysis import Analysis
+from toolkit.suite.cells import inert
+
+_PRIVATE = ("reply", "reason", "expected", "actual")
+
+
+def export(analysis: Analysis, folder: Path, *, redact: bool, older: Sequence[Json] | None) -> None:
+    if redact and (folder / "run.json").exists():
+        raise ParamlabError(
+            f"{folder} holds a run.json, with every conversation. Write the redacted files to another folder."
+        )
+    if not redact:
+        analysis.record.write(folder / "run.json")  # first, since all the rest can be rebuilt from it
+    aliases = {sample.id: f"#{number}" for number, sample in enumerate(analysis.suite.samples, 1)}
+    for name, rows in (("trials", tables.trials(analysis)), ("scores", tables.scores(analysis))):
+        columns = tables.COLUMNS[name]
+        _write_csv(
+            folder / f"{name}.csv", columns, (_redacted(columns, row, aliases) for row in rows) if redact else rows
+        )
+    errors = {"errors": analysis.errors}  # so that even these show that a run is incomplete
+    for name, table, kind in (
+        ("accuracy", analysis.accuracy, "accuracy"),
+        ("comparison", analysis.comparison, "comparison"),
+        ("against", older, "comparison"),
+    ):
+        if table is None:
+            (folder / f"{name}.csv").unlink(missing_ok=True)  # it would be an earlier run's
+            continue
+        columns = [*tables.COLUMNS[kind], *(["changed"] if analysis.record.mixes else []), *errors]
+        _write_csv(folder / f"{name}.csv", columns, (list(map((row | errors).get, columns)) for row in table))
+    write_text(folder / "summary.md", text.markdown(analysis, older, redact=redact))
+    write_text(folder / "report.html", html.page(analysis, older, redact=redact))
+
+
+def _redacted(columns: list[str], row: Sequence[Any], aliases: dict[str, str]) -> list[Any]:
+    """Ids go too, and the names of unknown arguments: both can come from a conversation."""
+    cells = dict(zip(columns, row, strict=True))
+    cells.update({name: None for name in _PRIVATE if name in cells}, sample=aliases[cells["sample"]])
+    return list((cells | ({"parameter": "(unknown)"} if cells.get("kind") == "unknown" else {})).values())
+
+
+@lru_cache(maxsize=50_000)
+def _text(cell: str) -> str:
+    return inert(cell if cell.isprintable() else printable(cell))
+
+
+def _write_csv(path: Path, columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
+    with writing(path) as file:
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        writer.writerows(
+            [
+                _text(cell) if type(cell) is str else to_json(cell) if type(cell) in (list, dict, bool) else cell
+                for cell in row
+            ]
+            for row in rows
+        )

@@ -1,0 +1,192 @@
+"""The result of a run."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from toolkit.errors import ParamlabError, refuse_unknown
+from toolkit.files import Json
+from toolkit.report import summary, tables, text
+from toolkit.runs.record import Record
+from toolkit.schema.variant import BASELINE, Edits
+from toolkit.scoring import diagnosis
+from toolkit.scoring.analysis import Analysis
+from toolkit.scoring.tally import SUMMARY_ROWS
+from toolkit.scoring.verdicts import winners
+from toolkit.suite import Suite
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def _frame(rows: Iterable[Any], columns: list[str] | None = None) -> "DataFrame":
+    import pandas as pd  # late, since the command never needs it
+
+    return pd.DataFrame(list(rows), columns=columns)
+
+
+class Run:
+    """Replies, scored. Each method gives a DataFrame, and a notebook shows the run itself as a heat map."""
+
+    def __init__(self, record: Record) -> None:
+        self.record, self.suite, self.analysis = record, record.suite, Analysis(record)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Run":
+        """Open a run.json, or the folder that holds one. It needs no model and no suite."""
+        return cls(Record.read(Path(path).expanduser()))
+
+    @property
+    def errors(self) -> int:
+        """The trials that got no reply. A run is complete when there are none."""
+        return self.analysis.errors
+
+    @property
+    def conclusion(self) -> str:
+        return summary.conclusion(self.analysis)
+
+    def accuracy(self, figure: str = "accuracy") -> "DataFrame":
+        """Parameter by variant. `figure` may be any column of `figures()`, such as `when_given`."""
+        import pandas as pd
+
+        refuse_unknown([figure], tables.COLUMNS["accuracy"][3:], "figure")
+        table = {
+            (grid.model, variant): {row: c.figures[figure] for row, cells in grid.rows.items() if (c := cells[place])}
+            for grid in summary.grids(self.analysis)
+            for place, variant in enumerate(grid.variants)
+        }
+        rows = dict.fromkeys(row for grid in summary.grids(self.analysis) for row in grid.rows)
+        frame = pd.DataFrame(table, index=pd.Index(rows, name="parameter"), dtype=float)
+        frame.columns = pd.MultiIndex.from_tuples(table, names=["model", "variant"])
+        return frame if len(self.analysis.models) > 1 else frame.droplevel("model", axis=1)
+
+    def figures(self) -> "DataFrame":
+        """A row for each cell: n, the interval, and the three figures that stand beside accuracy."""
+        return _frame(self.analysis.accuracy, self._columns("accuracy"))
+
+    def compare(self, against: "Run | str | Path | None" = None, *, by: str = "variant") -> "DataFrame":
+        """Each variant against the baseline; with `by="model"`, each model against the first; or all against an older run."""
+        refuse_unknown([by], ["variant", "model"], "comparison")
+        cells = self._against(against) or (
+            self.analysis.between_models() if by == "model" else self.analysis.comparison
+        )
+        return _frame(cells, self._columns("comparison"))
+
+    def misses(self, path: str | None = None, variant: str | None = None) -> "DataFrame":
+        """What went wrong with a parameter, a tool, a summary row or, with no path, every parameter."""
+        refuse_unknown([variant] if variant else [], self.record.variants, "variant")
+        rows = self.analysis.row(path) if path else [row for row in self.analysis.rows if row not in SUMMARY_ROWS[:2]]
+        return _frame(tables.misses(self.analysis, rows, variant), tables.COLUMNS["misses"])
+
+    def diagnose(self, path: str | None = None) -> "DataFrame":
+        """Each kind of miss in plain words, with its count and an example."""
+        rows = self.analysis.row(path) if path else self.analysis.rows
+        return _frame(row for row in diagnosis.diagnosis(self.analysis) if row["parameter"] in rows)
+
+    def suspect_labels(self) -> "DataFrame":
+        """Where every variant gave the same other value, so that the label may be the mistake."""
+        return _frame(diagnosis.suspect_labels(self.analysis), ["sample", "parameter", "expected", "extracted"])
+
+    def by_tag(self) -> "DataFrame":
+        return _frame(self.analysis.by_tag, ["tag", *self._columns("accuracy")])
+
+    def trials(self) -> "DataFrame":
+        return _frame(tables.trials(self.analysis), tables.COLUMNS["trials"])
+
+    def scores(self) -> "DataFrame":
+        return _frame(tables.scores(self.analysis), tables.COLUMNS["scores"])
+
+    def usage(self) -> "DataFrame":
+        """Errors, schema validity, tokens, list price and latency for each variant."""
+        return _frame(tables.usage(self.analysis))
+
+    def confusion(self) -> "DataFrame":
+        """Tool expected by tool called."""
+        counts = _frame(tables.confusion(self.analysis), ["model", "variant", "expected", "called", "count"])
+        return counts.pivot_table("count", ["model", "variant", "expected"], "called", "sum", fill_value=0, sort=False)
+
+    def disagreements(self) -> "DataFrame":
+        """The samples on which the variants differ. This needs no labels."""
+        return _frame(tables.disagreements(self.analysis), ["sample", "draft", "conversation", "reply", "variants"])
+
+    def previews(self) -> "DataFrame":
+        """The payload or search that each call would make."""
+        return _frame(tables.previews(self.analysis))
+
+    def retrieval(self) -> "DataFrame":
+        """How often each variant's arguments find the same documents as the expected ones."""
+        return _frame(tables.retrieval(self.analysis))
+
+    def winners(self, model: str | None = None) -> Edits:
+        """A sweep's winning wordings, for `suite.with_variant`. They have not yet been run together."""
+        if not self.record.mixes:
+            raise ParamlabError("only a sweep has winners. For this run, see `compare()`.")
+        refuse_unknown([model := model or self.analysis.models[0]], self.analysis.models, "model")
+        won = winners([cell for cell in self.analysis.comparison if cell["model"] == model])
+        return {path: self.suite.variant(cell["variant"]).written()[path] for path, cell in won.items()}
+
+    def rescored(self, suite: Suite) -> "Run":
+        """The same replies under another suite's labels, for the samples whose words are unchanged. It makes no call."""
+        now = {sample.id: sample for sample in suite.samples}
+        samples = [
+            new if (new := now.get(old.id)) and (new.messages, new.vars) == (old.messages, old.vars) else old
+            for old in self.suite.samples
+        ]
+        paths = [path for path in suite.presence_only if any(path in tool.paths for tool in self.suite.tools)]
+        relabelled = self.suite.with_samples(samples).with_settings(presence_only=sorted(paths) or None)
+        return Run(replace(self.record, suite=relabelled.check(), remarks=()))
+
+    def failures(
+        self,
+        *,
+        under: float | None = None,
+        against: "Run | str | Path | None" = None,
+        variants: Iterable[str] = (BASELINE,),
+    ) -> list[str]:
+        """Why the run fails a CI gate: a row of these variants `under` a share, a `worse` verdict, or any error trial."""
+        rows = [row for row in self.analysis.accuracy if row["variant"] in (*variants, "(all mixes)")]
+        failed = [
+            f"{row['parameter']} is {row['accuracy']:.1%} under {row['variant']} on {row['model']}, below {under:.1%}."
+            for row in rows
+            if under is not None and row["accuracy"] < under - 1e-9
+        ]
+        failed += [
+            f"{cell['parameter']} is worse than in the older run ({summary.points(cell['delta'])} points), under {cell['variant']}."
+            for cell in self._against(against) or ()
+            if cell["verdict"] == "worse"
+        ]
+        if self.errors or not rows:
+            failed.append(f"{self.errors} trials ended in error." if self.errors else "No labelled sample was scored.")
+        return failed
+
+    def save(self, folder: str | Path, *, redact: bool = False, against: "Run | str | Path | None" = None) -> Path:
+        """Write the report, run.json and the CSV files, and give the report's path. `redact` leaves out every conversation and value."""
+        from toolkit.report.export import export
+
+        folder = Path(folder).expanduser()
+        export(self.analysis, folder, redact=redact, older=self._against(against))
+        return folder / "report.html"
+
+    def text(self, against: "Run | None" = None, *, redact: bool = False) -> str:
+        return text.plain(self.analysis, self._against(against), redact=redact)
+
+    def markdown(self) -> str:
+        """A summary for a pull request."""
+        return text.markdown(self.analysis)
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str:
+        from toolkit.report.html import fragment
+
+        return fragment(self.analysis)
+
+    def _columns(self, table: str) -> list[str]:
+        return [*tables.COLUMNS[table], *(["changed"] if self.record.mixes else [])]
+
+    def _against(self, older: "Run | str | Path | None") -> list[Json] | None:
+        if older is None:
+            return None
+        return self.analysis.against((older if isinstance(older, Run) else Run.load(older)).analysis)

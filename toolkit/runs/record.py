@@ -1,0 +1,108 @@
+"""All that a run leaves behind, and its stored form, run.json."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from toolkit.errors import ParamlabError, located
+from toolkit.files import Json, decode, read_bytes, writing
+from toolkit.models.exchange import Reply
+from toolkit.schema.offer import Offer
+from toolkit.schema.variant import BASELINE, Variant
+from toolkit.suite import Suite
+
+FORMAT = 1
+
+
+class Trial(NamedTuple):
+    model: str
+    variant: str
+    sample: str
+    repeat: int
+    reply: Reply
+
+
+class Mixes(NamedTuple):
+    """A sweep's design. Each call offers a mix: one wording for every path."""
+
+    wordings: dict[str, list[str]]  # by path, the variants that its wordings came from; the baseline is first
+    slots: dict[str, list[int]]  # by mix, each path's place in `wordings`; a place past the end is the baseline too
+
+
+class Offers(dict[str, Offer]):
+    """The offer for each variant or mix, made when first needed."""
+
+    def __init__(self, suite: Suite, strict: bool, mixes: Mixes | None) -> None:
+        self._suite, self._strict, self._mixes = suite, strict, mixes
+
+    def __missing__(self, name: str) -> Offer:
+        suite, mixes = self._suite, self._mixes
+        if mixes:
+            chosen = zip(mixes.wordings.items(), mixes.slots[name], strict=True)
+            edits = {
+                path: suite.variant(names[slot]).edits[path] for (path, names), slot in chosen if 0 < slot < len(names)
+            }
+        self[name] = Offer(suite.tools, Variant(name, edits) if mixes else suite.variant(name), strict=self._strict)
+        return self[name]
+
+
+@dataclass(frozen=True)
+class Record:
+    suite: Suite
+    models: list[Json]
+    trials: list[Trial] = field(repr=False)
+    strict: bool = False
+    repeats: int = 1
+    mixes: Mixes | None = None
+    started: str = ""
+    seconds: float = 0.0
+    new_calls: int = 0
+    stopped: str = ""  # why the run ended early
+    remarks: tuple[str, ...] = ()  # such as how a held-out run came about
+
+    @property
+    def variants(self) -> list[str]:
+        return [BASELINE, *self.suite.variants]
+
+    def write(self, path: Path) -> None:
+        head = {
+            "format": FORMAT,
+            **vars(self),
+            "suite": self.suite.written(),
+            "mixes": self.mixes and self.mixes._asdict(),
+        }
+        del head["trials"]
+        with writing(path) as file:  # a line for each trial, so that no copy of the whole is ever in memory
+            file.write(json.dumps(head)[:-1] + ', "trials": [')
+            for index, (model, variant, sample, repeat, reply) in enumerate(self.trials):
+                trial = {
+                    "model": model,
+                    "variant": variant,
+                    "sample": sample,
+                    "repeat": repeat,
+                    "reply": reply.written(),
+                }
+                file.write(f"{',' if index else ''}\n{json.dumps(trial)}")
+            file.write("\n]}\n")
+
+    @classmethod
+    def read(cls, path: Path) -> "Record":
+        path = path / "run.json" if path.is_dir() else path
+        content = read_bytes(path)
+        with located(path):
+            try:
+                data = json.loads(decode(content))
+                if (version := data.pop("format")) > FORMAT:
+                    raise ParamlabError(f"it has format {version}, from a newer paramlab. Upgrade to open it.")
+                data["suite"] = Suite(**data["suite"], check=False)
+                data["trials"] = [Trial(**trial | {"reply": Reply.of(trial["reply"])}) for trial in data["trials"]]
+                record = cls(
+                    **data | {"mixes": data["mixes"] and Mixes(**data["mixes"]), "remarks": tuple(data["remarks"])}
+                )
+                known = {sample.id for sample in record.suite.samples}
+                if strays := {trial.sample for trial in record.trials} - known:
+                    raise KeyError(min(strays))
+                return record
+            except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+                raise ParamlabError(f"not a whole run.json, as `paramlab run` writes it ({error!r}).") from None

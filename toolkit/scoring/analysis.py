@@ -1,0 +1,235 @@
+"""A run's record, graded and summed up. Every table and report is a view of this."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from toolkit.errors import ParamlabError
+from toolkit.files import Json
+from toolkit.runs.record import Offers, Record, Trial
+from toolkit.schema.tool import Tool, find
+from toolkit.schema.variant import BASELINE, Variant
+from toolkit.scoring.grading import Grade, Grader, Score
+from toolkit.scoring.tally import HELD_BACK, RIGHT_TOOL, SUMMARY_ROWS, Tally, tallies
+from toolkit.scoring.verdicts import Contrast, aimed_at, judged
+from toolkit.suite import Sample
+
+
+class Graded(NamedTuple):
+    trial: Trial
+    sample: Sample
+    grade: Grade
+
+
+class Arm(NamedTuple):
+    """One side of a comparison: a model under a variant or, in a sweep, under one path's wording."""
+
+    model: str
+    variant: str
+    changed: str = ""
+
+
+class Miss(NamedTuple):
+    graded: Graded
+    score: Score | None  # None in a summary row, where the trial as a whole is the miss
+
+    @property
+    def outcome(self) -> str:
+        return (self.score or self.graded.grade).outcome
+
+
+class Analysis:
+    def __init__(self, record: Record) -> None:
+        self.record, self.suite = record, record.suite
+        self.offers = Offers(record.suite, record.strict, record.mixes)
+        self.models: list[str] = [model["label"] for model in record.models]
+        self._numbers = {sample.id: number for number, sample in enumerate(self.suite.samples)}
+        grader, samples = Grader(self.suite), self.suite.samples
+        self.graded = []
+        for trial in record.trials:
+            sample = samples[self._numbers[trial.sample]]
+            self.graded.append(Graded(trial, sample, grader.grade(sample, self.offers[trial.variant], trial.reply)))
+        self.errors = sum(each.grade.outcome == "error" for each in self.graded)
+
+    @cached_property
+    def arms(self) -> dict[Arm, list[Graded]]:
+        sent: dict[tuple[str, str], list[Graded]] = defaultdict(list)
+        for each in self.graded:
+            sent[each.trial[:2]].append(each)
+        if not (mixes := self.record.mixes):
+            return {Arm(*key): graded for key, graded in sent.items()}
+        # Only a path's first slot stands for its baseline, so that both sides have one call a sample.
+        return {
+            Arm(model, name, path): [
+                each for mix, slots in mixes.slots.items() if slots[place] == slot for each in sent[model, mix]
+            ]
+            for model in self.models
+            for place, (path, names) in enumerate(mixes.wordings.items())
+            for slot, name in enumerate(names)
+        }
+
+    @cached_property
+    def tallies(self) -> dict[Arm, dict[str, Tally]]:
+        return {
+            arm: self._tallied(graded, lambda sample: self._numbers[sample.id]) for arm, graded in self.arms.items()
+        }
+
+    @staticmethod
+    def _tallied(graded: Iterable[Graded], number: Callable[[Sample], int]) -> dict[str, Tally]:
+        return tallies((number(sample), grade) for _, sample, grade in graded if not sample.is_draft)
+
+    @cached_property
+    def rows(self) -> list[str]:
+        """The summary rows, then each parameter that was scored, in the schema's order."""
+        scored = {row for tallied in self.tallies.values() for row in tallied}
+        leaves = [leaf.path for tool in self.suite.tools for leaf in tool.root.leaves]
+        return [row for row in (*SUMMARY_ROWS, *leaves) if row in scored]
+
+    def row(self, path: str) -> list[str]:
+        """The rows that a path covers: a tool or an object has several."""
+        return [path] if path in SUMMARY_ROWS else [leaf.path for leaf in find(self.suite.tools, path)[1].leaves]
+
+    def own_rows(self, arm: Arm) -> list[str]:
+        """The rows that an arm speaks for. In a sweep, those are the ones that its path's wording aims at."""
+        aim = aimed_at(self.suite.tools, [arm.changed])
+        return [
+            row
+            for row in self.rows
+            if not arm.changed or (row in aim and (row == RIGHT_TOOL or row not in SUMMARY_ROWS))
+        ]
+
+    @cached_property
+    def accuracy(self) -> list[Json]:
+        table = [
+            row for arm, tallied in self.tallies.items() for row in self._figures(arm, tallied, self.own_rows(arm))
+        ]
+        if not self.record.mixes:
+            return table
+        # A sweep's summary rows, and the parameters that it left alone, are averaged over all its calls.
+        swept = {row["parameter"] for row in table}
+        overall = [
+            row | {"changed": ""}
+            for model in self.models
+            for row in self._figures(
+                Arm(model, "(all mixes)"),
+                self._tallied(
+                    (each for each in self.graded if each.trial.model == model), lambda s: self._numbers[s.id]
+                ),
+                [row for row in self.rows if row in SUMMARY_ROWS or row not in swept],
+            )
+        ]
+        return overall + table
+
+    @staticmethod
+    def _figures(arm: Arm, tallied: dict[str, Tally], rows: list[str]) -> Iterator[Json]:
+        for row in (row for row in rows if row in tallied):
+            figures = tallied[row].figures(is_parameter=row not in SUMMARY_ROWS)
+            yield {"model": arm.model, "variant": arm.variant, "parameter": row, **figures, **_changed(arm)}
+
+    @cached_property
+    def by_tag(self) -> list[Json]:
+        table = []
+        for arm, graded in self.arms.items():
+            tagged = defaultdict(list)
+            for each in graded:
+                for tag in each.sample.tags:
+                    tagged[tag].append(each)
+            for tag in sorted(tagged):
+                tallied = self._tallied(tagged[tag], lambda sample: self._numbers[sample.id])
+                table += [{"tag": tag, **row} for row in self._figures(arm, tallied, self.own_rows(arm))]
+        return table
+
+    @cached_property
+    def comparison(self) -> list[Json]:
+        """Each variant against the baseline."""
+        contrasts = (
+            Contrast(
+                {"model": arm.model, "variant": arm.variant, **_changed(arm)},
+                self.tallies.get(arm._replace(variant=BASELINE), {}),
+                tallied,
+                aimed_at(self.suite.tools, [arm.changed] if arm.changed else self.suite.variant(arm.variant).edits),
+            )
+            for arm, tallied in self.tallies.items()
+            if arm.variant != BASELINE
+        )
+        table = judged(contrasts, self.rows)
+        for cell in table:
+            if Arm(cell["model"], cell["variant"], cell.get("changed", "")) in self.untested:
+                cell.update(verdict="untested", needed=None, note="Ollama drops all that this variant changes.")
+        return table
+
+    @cached_property
+    def untested(self) -> set[Arm]:
+        """The arms whose edits never reached the model."""
+        if not (on_ollama := {trial.model for trial in self.record.trials if trial.reply.server == "ollama"}):
+            return set()
+        from toolkit.schema.lint import untested_on_ollama
+
+        def edits(arm: Arm) -> Variant:
+            every = self.suite.variant(arm.variant).edits
+            return Variant(arm.variant, {path: edit for path, edit in every.items() if arm.changed in ("", path)})
+
+        return {arm for arm in self.arms if arm.model in on_ollama and untested_on_ollama(self.suite.tools, edits(arm))}
+
+    def between_models(self) -> list[Json]:
+        """Each model against the first."""
+        contrasts = (
+            Contrast(
+                {"model": arm.model, "variant": arm.variant, **_changed(arm)},
+                self.tallies[arm._replace(model=self.models[0])],
+                tallied,
+                frozenset(self.rows),
+            )
+            for arm, tallied in self.tallies.items()
+            if arm.model != self.models[0]
+        )
+        return judged(contrasts, self.rows)
+
+    def against(self, older: "Analysis") -> list[Json]:
+        """Each arm against the same one of an older run, on the samples whose words and label did not change."""
+        numbers: dict[str, int] = {}
+
+        def number(sample: Sample) -> int:
+            return numbers.setdefault(repr((sample.messages, sample.vars, sample.expect, sample.ask)), len(numbers))
+
+        contrasts = []
+        for arm, graded in self.arms.items():
+            earlier = arm._replace(model=older.models[0]) if len(older.models) == 1 else arm
+            if earlier in older.arms and not arm.changed:
+                now, then = (_wordings(side.offers[arm.variant].edited) for side in (self, older))
+                changed = [path for path, wording in now.items() if wording != then.get(path)]
+                aim = aimed_at(self.suite.tools, changed) if changed and earlier == arm else frozenset(self.rows)
+                sides = (self._tallied(each, number) for each in (older.arms[earlier], graded))
+                contrasts.append(Contrast({"model": arm.model, "variant": arm.variant}, next(sides), next(sides), aim))
+        if not (table := judged(contrasts, self.rows)):
+            raise ParamlabError("the two runs have no labelled sample in common under the same variant and model.")
+        return table
+
+    @cached_property
+    def misses(self) -> dict[Arm, dict[str, list[Miss]]]:
+        """What went wrong in each cell of the table."""
+        found: dict[Arm, dict[str, list[Miss]]] = {arm: defaultdict(list) for arm in self.arms}
+        for arm, graded in self.arms.items():
+            for each in graded:
+                if each.grade.outcome not in ("correct", "error") and not each.sample.is_draft:
+                    for row in SUMMARY_ROWS[each.grade.outcome == "wrong_arguments" : 2]:
+                        found[arm][row].append(Miss(each, None))
+                    for score in each.grade.scores:
+                        if score.outcome != "correct" and score.kind in ("leaf", "asked"):
+                            found[arm][HELD_BACK if score.kind == "asked" else score.parameter].append(
+                                Miss(each, score)
+                            )
+        return {arm: dict(rows) for arm, rows in found.items()}
+
+
+def _changed(arm: Arm) -> Json:
+    return {"changed": arm.changed} if arm.changed else {}
+
+
+def _wordings(tools: Iterable[Tool]) -> Json:
+    return {
+        path: tool.description_at(path) if parameter.children else (parameter.schema, parameter.required)
+        for tool in tools
+        for path, parameter in tool.paths.items()
+    }

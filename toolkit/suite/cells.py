@@ -1,0 +1,127 @@
+"""Turning what people type in a cell into the value that the schema asks for."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+from toolkit.errors import ParamlabError
+from toolkit.files import parse_json, to_json
+from toolkit.schema.keywords import alternatives, listed, types
+from toolkit.schema.tool import Parameter
+
+BOOLEANS = dict.fromkeys(["true", "yes", "y", "1"], True) | dict.fromkeys(["false", "no", "n", "0"], False)
+_NUMERIC_DATE = re.compile(r"(\d\d?)([/.-])(\d\d?)\2\d{2,4}\b")
+_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
+
+
+def inert(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula. Numbers stay numbers."""
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def as_text(cell: Any) -> str:
+    """A spreadsheet's cell, as it would be typed."""
+    if isinstance(cell, str):
+        return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, time):
+        return cell.isoformat("seconds" if cell.second else "minutes")
+    return cell.isoformat() if isinstance(cell, date) else to_json(cell) if isinstance(cell, bool) else str(cell)
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How one table writes dates and numbers, where its own cells settle that."""
+
+    day_first: bool | None = None
+    decimal_mark: str | None = "."
+
+    @classmethod
+    def of(cls, cells: Iterable[tuple[Any, Parameter]], delimiter: str) -> "Habits":
+        orders, marks = set(), set()
+        for cell, parameter in cells:
+            if isinstance(cell, str) and _date_format(parameter) and (found := _NUMERIC_DATE.match(cell.strip())):
+                if (int(found[1]) > 12) != (int(found[3]) > 12):
+                    orders.add(int(found[1]) > 12)
+            elif isinstance(cell, str) and parameter.type == "number":
+                marks |= set(re.findall(r"\d([.,])(?:\d\d?|\d{4,})\s*$", cell))
+        usual = None if delimiter == ";" or marks else "."
+        return cls(orders.pop() if len(orders) == 1 else None, marks.pop() if len(marks) == 1 else usual)
+
+
+def typed(cell: Any, parameter: Parameter, habits: Habits = Habits()) -> Any:
+    """The value that a cell stands for. What cannot be read stays text, for the answer key's check to name."""
+    text = as_text(cell).strip()
+    kinds = types(parameter.schema) or [kind for branch in alternatives(parameter.schema) for kind in types(branch)]
+    if re.match(r'\{\s*"\$', text) or (text[:1] in ("[", "{") and kinds != ["string"]):
+        return parse_json(text)
+    if parameter.type == "array":
+        pieces = [piece for piece in re.split(r"[;\n]" if re.search(r"[;\n]", text) else ",", text) if piece.strip()]
+        return [typed(piece, parameter.item, habits) if parameter.item else piece.strip() for piece in pieces]
+    for choice in listed(parameter.schema, "enum"):
+        if as_text(choice) == text:
+            return choice
+    if kinds == ["string"]:
+        return _dated(text, kind, habits) if (kind := _date_format(parameter)) else text
+    if text == "null":
+        return None
+    if text.casefold() in (BOOLEANS if kinds == ["boolean"] else ("true", "false") if "string" not in kinds else ()):
+        return BOOLEANS[text.casefold()]
+    if "string" in kinds or not kinds:  # text is allowed too, so only a plainly written number is one
+        return parse_json(text) if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", text) else text
+    return _number(text, parameter, habits if isinstance(cell, str) else Habits())
+
+
+def _number(text: str, parameter: Parameter, habits: Habits) -> Any:
+    digits = re.sub(r"(?<=\d)[\s'’](?=\d{3})", "", text).replace("−", "-")
+    marks = re.findall(r"[.,]", digits)
+    decimal = marks[-1] if marks and marks.count(marks[-1]) == 1 else None
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", digits) and decimal != habits.decimal_mark:
+        if parameter.type != "integer" and (habits.decimal_mark is None or habits == Habits()):
+            whole, fraction = re.split(r"[.,]", digits)
+            raise ParamlabError(f"{text!r} could be {whole}{fraction} or {whole}.{fraction}0. Write one of those.")
+        decimal = None
+    whole, _, fraction = digits.rpartition(decimal) if decimal else (digits, "", "")
+    if re.fullmatch(r"[-+]?\d{1,3}([.,]\d{3})+", whole):
+        whole = re.sub(r"[.,]", "", whole)
+    if not _NUMBER.fullmatch(plain := f"{whole}.{fraction}" if decimal else whole):
+        return text
+    number = Decimal(plain)
+    return int(number) if number == int(number) else float(number)
+
+
+def _date_format(parameter: Parameter) -> str | None:
+    declared = parameter.schema.get("format")
+    if declared in ("date", "date-time"):
+        return str(declared)
+    pattern = str(parameter.schema.get("pattern")).replace("[0-9]", r"\d").strip("^$")
+    is_date = pattern == r"\d{4}-\d{2}-\d{2}" or re.search(r"YYYY-MM-DD(?![T ]?HH)", parameter.description, re.I)
+    return "date" if is_date else "clock" if re.search(r"\bHH:MM(?![:\w])", parameter.description) else None
+
+
+def _dated(text: str, kind: str, habits: Habits) -> str:
+    from dateutil import parser
+
+    found = _NUMERIC_DATE.match(text)
+    day_first = bool(found) and (habits.day_first or (habits.day_first is None and "." in text[:3]))
+    if found and habits.day_first is None and not day_first and 12 >= int(found[1]) != int(found[3]) <= 12:
+        raise ParamlabError(f"{text!r} could be day first or month first. Write it as YYYY-MM-DD.")
+    if kind == "date-time" and re.fullmatch(r"[\d-]{10}T[\d:.]{8,}(Z|[-+]\d\d:\d\d)", text):
+        return text
+    try:  # with two defaults, so that a part that the text lacks is noticed and not made up
+        one, other = (
+            parser.parse(text, default=datetime(year, 1 + year % 2 * 2, 1 + year % 2), dayfirst=day_first)
+            for year in (2000, 2001)
+        )
+    except (ValueError, OverflowError):
+        return text
+    if kind == "clock":
+        return one.strftime("%H:%M") if one != other and not one.second and re.search(r":|m$", text, re.I) else text
+    if one != other or (kind == "date" and one.time() != time()):
+        return text
+    return one.date().isoformat() if kind == "date" else one.isoformat()

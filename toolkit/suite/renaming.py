@@ -1,0 +1,91 @@
+"""Carrying a change of names from the tools into the rest of a suite."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from toolkit.errors import ParamlabError
+from toolkit.files import Json, parse_json, to_json
+from toolkit.schema.offer import Offer
+from toolkit.schema.tool import candidates
+from toolkit.schema.variant import Variant
+from toolkit.suite.contents import Contents
+from toolkit.suite.sample import Expected, Sample
+
+
+def translated(messages: list[Json], offer: Offer, *, for_wire: bool = True) -> list[Json]:
+    """A conversation whose earlier calls use the variant's names, so that its history agrees with its tools."""
+    if not any("tool_calls" in message for message in messages):
+        return messages
+
+    def call(earlier: Json) -> Json:
+        name, arguments = earlier["function"]["name"], earlier["function"].get("arguments", {})
+        with suppress(ParamlabError):
+            given = parse_json(arguments) if isinstance(arguments, str) else arguments
+            new_name, new = offer.translate_call(name, given)
+            name, arguments = offer.wire_name(name) if for_wire else new_name, arguments if new == given else new
+        function = {"name": name, "arguments": arguments if isinstance(arguments, str) else to_json(arguments)}
+        return {"type": "function", **earlier, "function": function}
+
+    return [
+        each | {"tool_calls": list(map(call, each["tool_calls"]))} if each.get("tool_calls") else each
+        for each in messages
+    ]
+
+
+def carried(suite: Contents, offer: Offer) -> Json:
+    """The parts of a suite that change when an offer's tools become the baseline."""
+    edits = offer.variant.edits
+    if not any(edit.keys() & {"rename", "remove", "values"} for edit in edits.values()):
+        return {"tools": offer.edited}
+    paths = {
+        path: new.path
+        for tool in suite.tools
+        for path, parameter in tool.paths.items()
+        if (new := offer.counterpart(tool, parameter))
+    }
+
+    def calls(expected: tuple[Expected, ...] | None) -> tuple[Expected, ...] | None:
+        return expected and tuple(Expected(*offer.translate_call(*call)) for call in expected)
+
+    def carry(sample: Sample) -> Sample:
+        asked = (paths.get(found.path) for path in sample.ask for _, found in candidates(suite.tools, path)[:1])
+        return replace(
+            sample,
+            messages=translated(sample.messages, offer, for_wire=False),
+            expect=calls(sample.expect),
+            proposed=calls(sample.proposed),
+            ask=tuple(filter(None, asked)),
+        )
+
+    changes = moved(suite, paths)
+    renames = {path: edit["rename"] for path, edit in edits.items() if "rename" in edit}
+    changes["settings"] = renamed_settings(changes["settings"], suite.tools, renames)
+    return {"tools": offer.edited, "samples": tuple(map(carry, suite.samples)), **changes}
+
+
+def moved(suite: Contents, paths: dict[str, str]) -> Json:
+    """The variants and settings, given the new path of every parameter that remains."""
+    before = {path for tool in suite.tools for path in tool.paths}
+
+    def move(variant: Variant) -> Variant:
+        edits = {}
+        for path, edit in variant.edits.items():
+            above, _, name = path.rpartition(".")
+            parent = above.removesuffix("[]")
+            if siblings := edit.get("needed_when"):
+                new_names = {key: paths.get(f"{above}.{key}", key).rpartition(".")[2] for key in siblings}
+                edit = edit | {"needed_when": {new_names[key]: value for key, value in siblings.items()}}
+            if path in paths:
+                edits[paths[path]] = edit
+            elif path not in before and parent in paths:  # a parameter that the variant adds
+                edits[f"{paths[parent]}{above.removeprefix(parent)}.{name}"] = edit
+        return Variant(variant.name, edits)
+
+    settings = dict(suite.settings)
+    if "presence_only" in settings:
+        settings["presence_only"] = [paths[path] for path in settings["presence_only"] if path in paths]
+    return {"variants": {name: move(variant) for name, variant in suite.variants.items()}, "settings": settings}
+
+
+def renamed_settings(settings: Json, tools: object, renames: dict[str, str]) -> Json:
+    return settings

@@ -1,0 +1,143 @@
+"""One conversation, and what the model should do next."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
+
+from toolkit.errors import ParamlabError, refuse_unknown
+from toolkit.files import Json
+
+HELD_OUT = "held-out"  # the tag of samples that are kept out of sight while tuning
+ROLES = ("system", "developer", "user", "assistant", "tool")
+
+
+class Expected(NamedTuple):
+    tool: str
+    arguments: Json
+
+
+@dataclass(frozen=True)
+class Sample:
+    id: str = ""
+    messages: list[Json] = field(default_factory=list)
+    expect: tuple[Expected, ...] | None = None
+    ask: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    proposed: tuple[Expected, ...] | None = None  # a label that nobody has accepted, so it is never scored
+    source: str = ""  # where the label, or the proposal, came from
+    skip: bool | str = False  # true, or the reason
+    note: str = ""
+    vars: Json = field(default_factory=dict)  # fills the prompt of a Latitude file
+    where: str = field(default="", compare=False, repr=False)  # its file and line, for messages
+
+    @property
+    def is_draft(self) -> bool:
+        return self.expect is None and not self.ask
+
+    @property
+    def place(self) -> str:
+        return self.where or f"sample {self.id!r}"
+
+    @classmethod
+    def of(cls, data: Any, where: str = "") -> "Sample":
+        """Check a sample as a user writes it."""
+        if not isinstance(data, dict):
+            raise ParamlabError('a sample is an object, such as {"messages": "Hello", "expect": []}.')
+        refuse_unknown(data, KEYS)
+        data = {key: value for key, value in data.items() if value is not None}
+        for key, kinds in _KINDS.items():
+            if key in data and not isinstance(data[key], kinds):
+                raise ParamlabError(f"`{key}` cannot be {data[key]!r}.")
+        if data.get("ask") and data.get("expect"):
+            raise ParamlabError("it has both `expect` and `ask`. Keep one: `ask` means that no call is wanted.")
+        ask = _names(data, "ask")
+        return cls(
+            id=str(data.get("id", "")),
+            messages=[] if data.get("vars") and not data.get("messages") else _messages(data.get("messages")),
+            expect=None if ask else _calls(data.get("expect")),
+            ask=ask,
+            tags=_names(data, "tags"),
+            proposed=_calls(data.get("proposed")),
+            where=where,
+            **{key: data[key] for key in ("source", "skip", "note", "vars") if key in data},
+        )
+
+    def written(self) -> Json:
+        """The sample as it stands in a file."""
+        data = {key: getattr(self, key) for key in KEYS}
+        if len(self.messages) == 1 and self.messages[0] == {"role": "user", "content": str(self.last_words)}:
+            data["messages"] = self.last_words
+        for key in ("expect", "proposed"):
+            data[key] = None if data[key] is None else [call._asdict() for call in data[key]]
+        data.update(ask=list(self.ask), tags=list(self.tags))
+        return {key: value for key, value in data.items() if value or (value == [] and key in ("expect", "proposed"))}
+
+    @property
+    def last_words(self) -> str:
+        return next((text_of(message) for message in reversed(self.messages) if message["role"] == "user"), "")
+
+
+KEYS = [each.name for each in fields(Sample) if each.name != "where"]
+_KINDS: dict[str, Any] = {"id": str | int, "source": str, "note": str, "skip": bool | str, "vars": dict}
+
+
+def text_of(message: Json) -> str:
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else " ".join(str(part.get("text", "[attachment]")) for part in content)
+
+
+def transcript(messages: list[Json]) -> str:
+    """A conversation as plain text."""
+    if len(messages) == 1:
+        return text_of(messages[0])
+    lines = []
+    for message in messages:
+        functions = [call["function"] for call in message.get("tool_calls") or ()]
+        calls = [f"{function['name']}({function.get('arguments', '')})" for function in functions]
+        lines.append(f"{message['role']}: {' '.join(filter(None, [text_of(message), *calls]))}")
+    return "\n".join(lines)
+
+
+def _names(data: Json, key: str) -> tuple[str, ...]:
+    names = data.get(key, [])
+    names = [names] if isinstance(names, str) else names
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str | int) for name in names):
+        raise ParamlabError(f"`{key}` is a list of names, not {names!r}.")
+    return tuple(dict.fromkeys(map(str, names)))
+
+
+def _messages(messages: Any) -> list[Json]:
+    if isinstance(messages, str) and messages.strip():
+        return [{"role": "user", "content": messages}]
+    if not isinstance(messages, list) or not messages:
+        raise ParamlabError("it needs `messages`: what the user says, or a list of chat messages.")
+    for message in messages:
+        if not isinstance(message, dict) or "role" not in message:
+            raise ParamlabError('each of `messages` is an object, such as {"role": "user", "content": "Hello"}.')
+        refuse_unknown([message["role"]], ROLES, "role")
+        content, calls = message.get("content"), message.get("tool_calls") or []
+        in_parts = isinstance(content, list) and all(isinstance(part, dict) for part in content)
+        if not (isinstance(content, str) or in_parts or (content is None and (calls or message.get("refusal")))):
+            raise ParamlabError(f"a {message['role']} message needs text as its `content`.")
+        if not isinstance(calls, list) or not all(map(_is_tool_call, calls)):
+            raise ParamlabError('each of `tool_calls` is {"id", "type", "function": {"name", "arguments"}}.')
+    return messages
+
+
+def _is_tool_call(call: Any) -> bool:
+    return isinstance(call, dict) and isinstance(call.get("function"), dict) and bool(call["function"].get("name"))
+
+
+def _calls(calls: Any) -> tuple[Expected, ...] | None:
+    if calls is None:
+        return None
+    found = []
+    for call in calls if isinstance(calls, list | tuple) else [calls]:
+        call = call._asdict() if isinstance(call, Expected) else call
+        if isinstance(call, dict):
+            refuse_unknown(call, Expected._fields)
+        if not (isinstance(call, dict) and isinstance(call.get("tool"), str)):
+            raise ParamlabError('`expect` lists calls, such as [{"tool": "name", "arguments": {}}]. [] means no call.')
+        if not isinstance(call.get("arguments") or {}, dict):
+            raise ParamlabError("`arguments` is an object of names and values.")
+        found.append(Expected(call["tool"], call.get("arguments") or {}))
+    return tuple(found)

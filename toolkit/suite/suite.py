@@ -1,0 +1,339 @@
+"""Tools, samples and variants together. A suite never changes: each edit returns a new one."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from toolkit.errors import ParamlabError, located, refuse_unknown
+from toolkit.files import Json
+from toolkit.schema.dialects import render_prompt, tool_from
+from toolkit.schema.offer import Offer
+from toolkit.schema.soundness import faults
+from toolkit.schema.tool import find
+from toolkit.schema.variant import BASELINE, Edits, Variant
+from toolkit.suite import renaming
+from toolkit.suite.answer_key import AnswerKey, expected_values
+from toolkit.suite.contents import SETTINGS, Contents
+from toolkit.suite.folder import Folder
+from toolkit.suite.formats import read_samples
+from toolkit.suite.sample import HELD_OUT, Sample, transcript
+
+
+class Suite(Contents):
+    """`Suite.load(folder)`, or `Suite(tools, samples, variants, system=...)` from Python values.
+
+    A tool is a dict in any dialect, a typed function or a pydantic model. A sample is a dict, as in samples.jsonl.
+    """
+
+    def __init__(
+        self,
+        tools: Iterable[Any],
+        samples: Iterable[Sample | Json] = (),
+        variants: Mapping[str, Edits] | None = None,
+        *,
+        name: str = "suite",
+        documents: Sequence[Json] = (),
+        prompt: str | None = None,
+        check: bool = True,
+        **settings: Any,
+    ) -> None:
+        self.name, self.documents, self.prompt = name, list(documents), prompt
+        self.tools = tuple(map(tool_from, tools))
+        self.origins = (None,) * len(self.tools)
+        self.folder: Folder | None = None
+        self.samples = _identified(samples)
+        self.settings = self._checked_settings(settings)
+        self.variants = {name: self._variant(name, edits) for name, edits in (variants or {}).items()}
+        if check:
+            self.check()
+
+    @classmethod
+    def load(cls, path: str | Path, *, check: bool = True) -> "Suite":
+        """Read a suite's folder. With `check=False`, faulty labels are let in, so that they can be mended."""
+        folder = Folder(Path(path).expanduser())
+        tools, settings = folder.tools_file.tools, folder.read_mapping("suite")
+        suite = cls(tools, folder.read_samples(), name=folder.path.name, prompt=folder.tools_file.prompt, check=False)
+        suite.folder, suite.origins = folder, tuple(tool.name for tool in tools)
+        with located(folder.place("suite")):
+            suite.settings = suite._checked_settings(settings)
+        suite.documents = folder.read_documents(suite.settings)
+        for name, edits in folder.read_mapping("variants").items():
+            for path_there, edit in edits.items() if isinstance(edits, dict) else ():
+                with located(folder.place("variants", name, path_there)):
+                    Variant.of(name, {path_there: edit}, tools)
+            with located(folder.place("variants", name)):
+                suite.variants[name] = suite._variant(name, {} if edits is None else edits)
+        folder.remember(suite)
+        return suite.check() if check else suite
+
+    def __repr__(self) -> str:
+        tools, drafts = ", ".join(tool.name for tool in self.tools[:5]), sum(each.is_draft for each in self.samples)
+        return (
+            f"<Suite {self.name!r}: {tools}{', ...' if len(self.tools) > 5 else ''}; {len(self.samples)} samples"
+            f"{f' ({drafts} drafts)' if drafts else ''}; variants {', '.join([BASELINE, *self.variants])}>"
+        )
+
+    # Looking
+
+    @cached_property
+    def key(self) -> AnswerKey:
+        return AnswerKey(self.tools)
+
+    @cached_property
+    def presence_only(self) -> frozenset[str]:
+        """The full paths of the leaves that are scored only on being given."""
+        paths = self.settings.get("presence_only", ())
+        return frozenset(leaf.path for path in paths for leaf in find(self.tools, path)[1].leaves)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return sha256(ascii(self.written()).encode()).hexdigest()[:12]
+
+    @cached_property
+    def problems(self) -> list[str]:
+        """Everything that stands in the way of a run: faults in a schema, a label or a variant."""
+        if broken := [f"{path}: {fault}" for tool in self.tools for path, fault in faults(tool)]:
+            return [f"{self.folder.place('tools')}: {each}" if self.folder else each for each in broken]
+        return list(self._faulty_labels()) or list(self._faulty_variants())
+
+    def check(self) -> "Suite":
+        if self.problems:
+            more = [f"... and {len(self.problems) - 10} more."] if len(self.problems) > 10 else []
+            raise ParamlabError("\n".join([*self.problems[:10], *more]))
+        return self
+
+    def variant(self, name: str) -> Variant:
+        refuse_unknown([name], [BASELINE, *self.variants], "variant")
+        return self.variants.get(name, Variant(BASELINE))
+
+    def conversation(self, sample: Sample) -> list[Json]:
+        """All the messages that a model gets for a sample."""
+        messages = sample.messages
+        if self.prompt and (sample.vars or not _has_system(messages)):
+            messages = [*render_prompt(self.prompt, sample.vars), *messages]
+        elif not messages:
+            raise ParamlabError("it has `vars`, but the suite has no prompt file to fill. Give it `messages`.")
+        if (system := self.settings.get("system")) and not _has_system(messages):
+            return [{"role": "system", "content": system}, *messages]
+        return messages
+
+    def transcript(self, sample: Sample) -> str:
+        """What was said in a sample, as plain text."""
+        messages = self.conversation(sample) if sample.vars and self.prompt else sample.messages
+        return transcript([each for each in messages if each["role"] not in ("system", "developer")] or messages)
+
+    def coverage(self) -> dict[str, list[Any]]:
+        """For each leaf parameter, the values that the labels expect."""
+        values: dict[str, list[Any]] = {leaf.path: [] for tool in self.tools for leaf in tool.root.leaves}
+        for call in (call for sample in self.samples for call in sample.expect or () if call.tool in self.key.tools):
+            for parameter, value in expected_values(self.key.tools[call.tool].root, call.arguments, matchers=True):
+                values.get(parameter.path.removesuffix("[]"), []).append(value)
+        return values
+
+    # Editing
+
+    def with_variant(self, name: str, edits: Edits) -> "Suite":
+        """Add a variant, or replace the one of that name."""
+        return self._with(variants=self.variants | {name: self._variant(name, edits)})
+
+    def without_variant(self, name: str) -> "Suite":
+        refuse_unknown([name], self.variants, "variant")
+        return self._with(variants={key: variant for key, variant in self.variants.items() if key != name})
+
+    def with_samples(self, samples: Iterable[Sample | Json]) -> "Suite":
+        """These samples in place of the present ones."""
+        return self._with(samples=_identified(samples))
+
+    def add_samples(self, source: str | Path | Iterable[Sample | Json]) -> "Suite":
+        """Add samples, or those of a file in any format. A chat log gives drafts; ones already here are passed over."""
+        if isinstance(source, str | Path):
+            source = read_samples(Path(source).expanduser(), self.tools)
+        logged = {sample.id for sample in self.samples if sample.id.startswith("log-")}
+        new = (each for each in source if not (isinstance(each, Sample) and each.id in logged))
+        return self.with_samples([*self.samples, *new])
+
+    def accept(self, *ids: str) -> "Suite":
+        """Make these drafts' proposed calls their labels. With no ids, accept every proposal that the schema allows."""
+        proposals = {sample.id: sample for sample in self.samples if sample.is_draft and sample.proposed is not None}
+        refuse_unknown(ids, proposals, "draft with a proposal,")
+        accepted = {}
+        for draft in (proposals[each] for each in ids or proposals):
+            sample = replace(
+                draft, expect=draft.proposed, proposed=None, source=f"{draft.source or 'proposal'}, accepted"
+            )
+            try:
+                with located(sample.place):
+                    self.key.check(sample)
+                accepted[sample.id] = sample
+            except ParamlabError:
+                if ids:
+                    raise
+        return self.with_samples(accepted.get(sample.id, sample) for sample in self.samples)
+
+    def with_settings(self, **settings: Any) -> "Suite":
+        """Change what suite.yaml holds. None removes a setting."""
+        return self._with(settings=self._checked_settings(self.settings | settings))
+
+    def with_tools(self, tools: Iterable[Any]) -> "Suite":
+        """These tools in place of the present ones. Variants' edits to parameters that are gone go too."""
+        new, origins = tuple(map(tool_from, tools)), dict(zip(self.key.tools, self.origins, strict=True))
+        paths = {path: path for tool in new for path in tool.paths}
+        return self._with(
+            tools=new, origins=tuple(origins.get(tool.name) for tool in new), **renaming.moved(self, paths)
+        )
+
+    def edit(self, edits: Edits) -> "Suite":
+        """Change the baseline itself. Renames carry over into the samples, the variants and the settings."""
+        return self._with(**renaming.carried(self, Offer(self.tools, Variant.of("edit", edits, self.tools))))
+
+    def adopt(self, name: str) -> "Suite":
+        """Make a variant the new baseline. `diff()` then shows the change to the files, and `save()` makes it."""
+        return self.without_variant(name).edit(self.variants[name].edits)
+
+    def select(
+        self,
+        *,
+        variants: Sequence[str] | None = None,
+        tags: Sequence[str] = (),
+        tools: Sequence[str] = (),
+        limit: int | None = None,
+    ) -> "Suite":
+        """A part of the suite, with every tool. `limit` keeps the first samples. The baseline always stays."""
+        variants, tags, tools = ([names] if isinstance(names, str) else names for names in (variants, tags, tools))  # type: ignore[assignment]
+        refuse_unknown(tags, dict.fromkeys(tag for sample in self.samples for tag in sample.tags), "tag")
+        refuse_unknown(tools, self.key.tools, "tool")
+        if limit is not None and limit < 1:
+            raise ParamlabError("the limit must be 1 or more.")
+        samples = [
+            sample
+            for sample in self.samples
+            if (not tags or set(tags) & set(sample.tags)) and (not tools or set(tools) & self._tools_of(sample))
+        ]
+        chosen = self.variants if variants is None else {name: self.variant(name) for name in variants}
+        return self._part(samples[:limit])._with(
+            variants={name: each for name, each in chosen.items() if name != BASELINE}
+        )
+
+    def split(self, share: float = 0.5, seed: int = 0) -> tuple["Suite", "Suite"]:
+        """The samples to tune on, and the labelled ones held out: those tagged `held-out`, or else a random share."""
+        labelled = [sample for sample in self.samples if not sample.is_draft and not sample.skip]
+        held = {sample.id for sample in self.samples if HELD_OUT in sample.tags}
+        held = held or set(Random(seed).sample(sorted(each.id for each in labelled), round(len(labelled) * share)))
+        return (
+            self._part([sample for sample in self.samples if sample.id not in held]),
+            self._part([sample for sample in self.samples if sample.id in held]),
+        )
+
+    # Saving
+
+    @property
+    def unsaved(self) -> bool:
+        return not self.folder or bool(self.folder.changed(self))
+
+    def diff(self) -> str:
+        """What `save()` would change in the tools' own file."""
+        return self._home().tools_diff(self)
+
+    def save(self, path: str | Path | None = None, *, dialect: str | None = None, lossy: bool = False) -> "Suite":
+        """Write the files that changed, each in its own format, or write a new folder at `path`.
+
+        Tools that their dialect cannot express are refused: choose another `dialect`, or allow the loss with `lossy`.
+        """
+        if path is None or (self.folder and Path(path).resolve() == self.folder.path):
+            self._home().save(self, dialect, lossy)
+            return self
+        Folder.create(Path(path).expanduser(), self, self.folder, dialect)
+        return Suite.load(path, check=False)
+
+    def _home(self) -> Folder:
+        if not self.folder:
+            raise ParamlabError('this suite has no folder yet. Name one, as in `suite.save("my-suite")`.')
+        return self.folder
+
+    # Inner workings
+
+    def _with(self, **changes: Any) -> "Suite":
+        new = object.__new__(Suite)
+        kept = [*Contents.__annotations__, "folder", *(() if "tools" in changes else ("key",))]
+        vars(new).update({name: getattr(self, name) for name in kept}, **changes)
+        if len({tool.name for tool in new.tools}) < len(new.tools) or not new.tools:
+            raise ParamlabError("a suite needs at least one tool, and each tool its own name.")
+        return new
+
+    def _part(self, samples: Sequence[Sample]) -> "Suite":
+        """With no folder, since saving a part over the whole would lose the rest."""
+        return self._with(samples=tuple(samples), folder=None)
+
+    def _tools_of(self, sample: Sample) -> set[str]:
+        calls = sample.expect or sample.proposed or ()
+        return {call.tool for call in calls} | {find(self.tools, path)[0].name for path in sample.ask}
+
+    def _variant(self, name: str, edits: Edits) -> Variant:
+        if name == BASELINE or not isinstance(name, str) or not name.strip():
+            raise ParamlabError(f"a variant cannot be named {name!r}: the unedited tools are the {BASELINE}.")
+        with located(f"variant {name!r}"):
+            variant = Variant.of(name, edits, self.tools)
+            variant.apply(self.tools)
+        return variant
+
+    def _checked_settings(self, settings: Json) -> Json:
+        refuse_unknown(settings, SETTINGS, "setting")
+        settings = {key: value for key, value in settings.items() if value is not None}
+        if not isinstance(settings.get("system", ""), str):
+            raise ParamlabError("`system` is text. Put it in quotes.")
+        if "presence_only" in settings:
+            paths = settings["presence_only"]
+            paths = paths if isinstance(paths, list | tuple) else [paths]
+            settings["presence_only"] = [find(self.tools, str(path))[1].path for path in paths]
+        return settings
+
+    def _faulty_labels(self) -> Iterator[str]:
+        for sample in self.samples:
+            try:
+                if not sample.skip:
+                    self.key.check(sample)
+                if sample.vars or self.prompt:
+                    self.conversation(sample)
+            except ParamlabError as error:
+                yield f"{sample.place}: {error}"
+
+    def _faulty_variants(self) -> Iterator[str]:
+        for name, variant in self.variants.items():
+            try:
+                offer = Offer(self.tools, variant)
+                for path, fault in (each for tool in offer.edited if tool not in self.tools for each in faults(tool)):
+                    raise ParamlabError(f"{path}: {fault}")
+                self.key.check_variant(offer, [sample for sample in self.samples if not sample.skip])
+            except ParamlabError as error:
+                place = f"{self.folder.place('variants', name)}: " if self.folder else ""
+                yield f"{place}variant {name!r}: {error}"
+
+
+def _has_system(messages: list[Json]) -> bool:
+    return any(message["role"] in ("system", "developer") for message in messages)
+
+
+def _identified(samples: Iterable[Sample | Json]) -> tuple[Sample, ...]:
+    """The samples, each with an id of its own. One that has none is named by its position."""
+    checked = []
+    for number, sample in enumerate(samples, 1):
+        if not isinstance(sample, Sample):
+            with located(f"sample {number}"):
+                sample = Sample.of(sample)
+        checked.append(sample)
+    named: dict[str, Sample] = {}
+    for sample in (sample for sample in checked if sample.id):
+        if sample.id in named:
+            raise ParamlabError(
+                f"{sample.place}: duplicate id {sample.id!r}, first used at {named[sample.id].place}. Rename one."
+            )
+        named[sample.id] = sample
+    for index, sample in enumerate(checked):
+        if not sample.id:
+            name = next(name for n in range(index + 1, 3 * len(checked) + 2) if (name := f"#{n}") not in named)
+            checked[index] = named[name] = replace(sample, id=name)
+    return tuple(checked)

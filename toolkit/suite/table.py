@@ -1,0 +1,178 @@
+"""Samples as a table: a row for each sample, a column for each parameter."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from toolkit.errors import ParamlabError, located, suggest
+from toolkit.files import Json, parse_json, to_json
+from toolkit.schema.tool import Parameter, Tool, candidates
+from toolkit.suite.cells import BOOLEANS, Habits, as_text, inert, typed
+from toolkit.suite.matchers import matcher_name
+from toolkit.suite.sample import Sample
+
+Row = Sequence[Any]
+_FIXED = ("id", "message", "tool", "ask", "tags")
+# These yield to a parameter of the same name; with a `$` in front they never do.
+_EXTRA = ("messages", "expect", "proposed", "source", "skip", "note", "vars", "draft")
+_JSON = ("messages", "expect", "proposed", "vars")
+
+
+def _loose(name: Any) -> str:
+    return re.sub(r"[\s_-]+", "", as_text(name)).casefold()
+
+
+def header_index(rows: Sequence[Row]) -> int | None:
+    """The first row that names the message column. Rows above it are titles."""
+    names = {"message", "messages", "$messages", "vars", "$vars"}
+    return next((index for index, row in enumerate(rows[:50]) if names & set(map(_loose, row))), None)
+
+
+class Table:
+    def __init__(self, header: Row, tools: Sequence[Tool]) -> None:
+        self.tools = tools
+        self._paths: dict[str, set[str]] = {}
+        for tool in tools:
+            for path in (path for path in tool.paths if path != tool.name and "[]" not in path):
+                for spelling in (path, path.removeprefix(f"{tool.name}.")):
+                    self._paths.setdefault(_loose(spelling), set()).add(spelling)
+        self.columns = [self._column(as_text(name).strip()) for name in header]
+        if twice := [name for name in self.columns if name and self.columns.count(name) > 1]:
+            raise ParamlabError(f"the column {twice[0].lstrip('$')!r} is there twice.")
+        self._parameters = {
+            column: {tool.name: parameter for tool, parameter in candidates(tools, column)}
+            for column in self.columns
+            if column and not column.startswith("$")
+        }
+
+    def _column(self, name: str) -> str:
+        """A path, `$` and a sample's key, or "" for a column with no name."""
+        loose = _loose(name)
+        paths = self._paths.get(loose, set())
+        if loose in _FIXED or (not paths and loose.lstrip("$") in _EXTRA):
+            return f"${loose.lstrip('$')}"
+        if not name or name in paths or len(paths) == 1:
+            return name if not name or name in paths else min(paths)
+        known = [*_FIXED, *(path for paths in self._paths.values() for path in paths)]
+        raise ParamlabError(f"unknown column {name!r}. {suggest(name, known)} For remarks, name a column `$note`.")
+
+    def habits(self, rows: Sequence[Row], delimiter: str) -> Habits:
+        cells = (
+            (cell, parameter)
+            for row in rows
+            for column, cell in zip(self.columns, row, strict=False)
+            for parameter in self._parameters.get(column, {}).values()
+        )
+        return Habits.of(cells, delimiter)
+
+    def read(self, row: Row, habits: Habits) -> Json:
+        """The sample in a row, in the form that it has in a JSON file."""
+        filled = {index: cell for index, cell in enumerate(row) if as_text(cell).strip()}
+        named = [index for index, column in enumerate(self.columns) if column]
+        if len(row) <= named[-1] or not filled.keys() <= set(named):
+            raise ParamlabError(
+                f"its {len(row)} cells do not fit the header's {len(named)} named columns. "
+                "Put text that holds the separator in quotes, and give every row a cell in every column."
+            )
+        cells = {self.columns[index]: cell for index, cell in filled.items()}
+        data: Json = {column[1:]: as_text(cells.pop(column)) for column in list(cells) if column.startswith("$")}
+        tool, is_draft = data.pop("tool", "").strip(), BOOLEANS.get(data.pop("draft", "").strip().casefold())
+        for key in data:
+            data[key] = _field(key, data[key])
+        if "message" in data:
+            data["messages"] = data.pop("message")
+        has_labels = "$tool" in self.columns or self._parameters
+        if data.get("ask") or "expect" in data or is_draft or not has_labels:
+            if cells and not data.get("ask"):
+                raise ParamlabError("it has parameter values, and also `$expect` or `$draft`. Keep one.")
+            return data
+        if "$tool" not in self.columns:
+            if len(self.tools) > 1:
+                raise ParamlabError("the suite has several tools, so the table needs a `tool` column.")
+            needs_nothing = not any(child.required for child in self.tools[0].root.children.values())
+            tool = self.tools[0].name if cells or needs_nothing else ""
+        if cells and not tool:
+            raise ParamlabError("it has parameter values, but its empty `tool` cell means no call. Name the tool.")
+        return data | {"expect": [{"tool": tool, "arguments": self._arguments(tool, cells, habits)}] if tool else []}
+
+    def _arguments(self, tool: str, cells: Json, habits: Habits) -> Json:
+        arguments: Json = {}
+        if tool not in (names := [each.name for each in self.tools]):
+            raise ParamlabError(f"unknown tool {tool!r}. {suggest(tool, names)}")
+        for column, cell in cells.items():
+            with located(f"column {column!r}"):
+                if not (parameter := self._parameters[column].get(tool)):
+                    raise ParamlabError(f"{tool} has no such parameter. Empty the cell.")
+                holder = arguments
+                for key in parameter.keys[:-1]:
+                    holder = holder.setdefault(key, {}) if isinstance(holder, dict) else holder
+                if not isinstance(holder, dict) or parameter.name in holder:
+                    raise ParamlabError("another column gives the same parameter. Keep one.")
+                holder[parameter.name] = typed(cell, parameter, habits)
+        return arguments
+
+
+def _field(key: str, text: str) -> Any:
+    if key in _JSON or (key in ("message", "ask", "tags") and re.match(r'\s*\[\s*("|\{\s*"(role|content)")', text)):
+        with suppress(ParamlabError):
+            return parse_json(text)
+    if key in ("ask", "tags"):
+        return [name.strip() for name in re.split(r"[,;|\n]", text) if name.strip()]
+    if key == "skip":
+        return BOOLEANS.get(text.strip().casefold(), text)
+    return text.replace("\r\n", "\n").strip()
+
+
+def to_rows(samples: Sequence[Sample], tools: Sequence[Tool], delimiter: str) -> list[list[str]]:
+    """A header and the rows. A label that plain cells would not give back goes whole into `$expect`."""
+    roots = {tool.name: tool.root for tool in tools}
+    records = [_record(sample, roots) for sample in samples]
+    header = list(dict.fromkeys([*_FIXED, *(column for record in records for column in record)]))
+    table = Table(header, tools)
+    habits = Habits.of((), delimiter)
+    for sample, record in zip(samples, records, strict=True):
+        if sample.expect and not _gives_back(table, [record.get(column, "") for column in header], sample, habits):
+            for column in [column for column in record if column == "tool" or column not in _FIXED]:
+                record[column] = record[column] if column.startswith("$") else ""
+            record["$expect"] = to_json(sample.written()["expect"])
+    header = list(dict.fromkeys([*header, *(column for record in records for column in record)]))
+    short = {path: path.removeprefix(f"{tools[0].name}.") if len(tools) == 1 else path for path in header}
+    names = [path if path not in _FIXED and _loose(short[path]) in _FIXED else short[path] for path in header]
+    return [names, *([inert(record.get(column, "")) for column in header] for record in records)]
+
+
+def _gives_back(table: Table, row: Row, sample: Sample, habits: Habits) -> bool:
+    try:
+        labels = table.read(row, habits).get("expect"), sample.written()["expect"]
+    except ParamlabError:
+        return False
+    return len({json.dumps(label, sort_keys=True) for label in labels}) == 1
+
+
+def _record(sample: Sample, roots: dict[str, Parameter]) -> dict[str, str]:
+    data = sample.written()
+    data.pop("expect", None)
+    record = {
+        {"messages": "message"}.get(key) or (key if key in _FIXED else f"${key}"): _cell(key, value)
+        for key, value in (data | ({"draft": True} if sample.is_draft else {})).items()
+    }
+    for call in (sample.expect or ())[:1]:
+        record |= {"tool": call.tool, **(_cells(roots[call.tool], call.arguments) if call.tool in roots else {})}
+    return record
+
+
+def _cell(key: str, value: Any) -> str:
+    if key in ("ask", "tags") and _field(key, ", ".join(value)) == value:
+        return ", ".join(value)
+    if key == "messages" and isinstance(value, str) and _field("message", value) != value:
+        return to_json([{"role": "user", "content": value}])
+    return value if isinstance(value, str) else to_json(value)
+
+
+def _cells(parameter: Parameter, value: Any) -> dict[str, str]:
+    if isinstance(value, dict) and (not parameter.keys or (parameter.children and not matcher_name(value))):
+        known = [(parameter.children[key], each) for key, each in value.items() if key in parameter.children]
+        return {path: cell for child, each in known for path, cell in _cells(child, each).items() if "[]" not in path}
+    return {parameter.path: _cell("", value)}
