@@ -141,7 +141,7 @@ def notes(analysis: Analysis) -> Iterator[str]:
         yield f"{arm.variant} is untested on {arm.model}: Ollama drops all that it changes{f' in {arm.changed}' if arm.changed else ''}."
     if record.mixes:
         yield "This is a sweep: each wording's effect is averaged over its neighbours' wordings."
-    if losses := list(dict.fromkeys(loss for offer in analysis.offers.values() for loss in offer.losses)):
+    if losses := analysis.offers.losses:
         yield " ".join([*losses[:12], *([f"And {len(losses) - 12} more."] if len(losses) > 12 else [])])
     if any(model["name"] == "local" for model in record.models):
         yield (

@@ -36,6 +36,11 @@ class Offers(dict[str, Offer]):
     def __init__(self, suite: Suite, strict: bool, mixes: Mixes | None) -> None:
         self._suite, self._strict, self._mixes = suite, strict, mixes
 
+    @property
+    def losses(self) -> list[str]:
+        """What strict mode took out of the schemas."""
+        return list(dict.fromkeys(loss for offer in self.values() for loss in offer.losses))
+
     def __missing__(self, name: str) -> Offer:
         suite, mixes = self._suite, self._mixes
         if mixes:

@@ -33,7 +33,7 @@ def shown(value: Any) -> str:
     return "" if value is ABSENT else to_json(value)
 
 
-def kinds(misses: list[Miss]) -> dict[str, list[Miss]]:
+def kinds(misses: list[Miss], *, redact: bool = False) -> dict[str, list[Miss]]:
     """One cell's misses, grouped by what went wrong, the most common first."""
     samples: dict[str, set[str]] = defaultdict(set)
     for miss in misses:
@@ -44,11 +44,11 @@ def kinds(misses: list[Miss]) -> dict[str, list[Miss]]:
     grouped = defaultdict(list)
     for miss in misses:
         is_habit = miss.score is not None and len(samples.get(repr(miss.score.actual), ())) >= 3
-        grouped[_kind(miss, is_habit)].append(miss)
+        grouped[_kind(miss, is_habit, redact)].append(miss)
     return dict(sorted(grouped.items(), key=lambda item: -len(item[1])))
 
 
-def _kind(miss: Miss, is_habit: bool) -> str:
+def _kind(miss: Miss, is_habit: bool, redact: bool) -> str:
     score = miss.score
     if score and score.kind == "asked" and score.outcome != "not_called":
         return (
@@ -61,7 +61,7 @@ def _kind(miss: Miss, is_habit: bool) -> str:
     if score and score.outcome in ("wrong_value", "invalid") and (kind := _confusion(score, miss.graded.grade.scores)):
         return kind
     if score and is_habit:
-        value = shown(score.actual)[:60]
+        value = "(redacted)" if redact else shown(score.actual)[:60]
         return (
             f"{_PLAIN['invented']}: {value} again and again"
             if score.outcome == "invented"

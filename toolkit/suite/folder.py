@@ -149,14 +149,14 @@ class Folder:
         return text.encode("utf-8-sig" if before.startswith(b"\xef\xbb\xbf") else "utf-8", "backslashreplace")
 
     @staticmethod
-    def create(path: Path, suite: Contents, source: "Folder | None", dialect: str | None) -> None:
+    def create(path: Path, suite: Contents, dialect: str | None) -> None:
         """Write a suite to a new folder. Only the tools are taken from their file, and nothing else that it held."""
         if path.exists() and (not path.is_dir() or any(not each.name.startswith(".") for each in path.iterdir())):
             raise ParamlabError(f"{path} is there already and is not empty. Choose a new folder.")
-        if suite.prompt and source and not dialect:
-            name, text = "tools.promptl", dialects.with_tools(source.tools_file, suite.tools, suite.origins)[0].text
+        if suite.prompt:
+            name, text = "tools.promptl", f"{dialects.convert(suite.tools, 'latitude')[0].rstrip()}\n{suite.prompt}"
         else:
-            name = _tools_name(dialect or 'plain')
+            name = _tools_name(dialect or "plain")
             text = dialects.convert(suite.tools, dialect or "plain")[0]
         texts = {name: text} | {
             f"{role}.yaml": to_yaml(value)

@@ -246,7 +246,7 @@ class Suite(Contents):
         if path is None or (self.folder and Path(path).resolve() == self.folder.path):
             self._home().save(self, dialect, lossy)
             return self
-        Folder.create(Path(path).expanduser(), self, self.folder, dialect)
+        Folder.create(Path(path).expanduser(), self, dialect)
         return Suite.load(path, check=False)
 
     def _home(self) -> Folder:

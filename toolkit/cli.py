@@ -1,0 +1,130 @@
+"""The `paramlab` command's arguments. What each command does is in `commands`, which is slower to import."""
+
+import argparse
+import gc
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from toolkit.errors import ParamlabError, printable
+
+_STATUS = "Exit status: 0 done, 1 a gate failed, 2 bad input or set-up, 3 finished with error trials."
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    if arguments is None:  # as a process of its own, it holds many objects and makes few cycles
+        gc.set_threshold(100_000, 50, 100)
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        from toolkit import commands
+
+        return int(getattr(commands, options.command)(options))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (ParamlabError, OSError) as error:
+        print(f"paramlab: {printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _between(low: float, high: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not low <= float(text) <= high:
+            raise argparse.ArgumentTypeError(f"{text} is not from {low:g} to {high:g}")
+        return float(text)
+
+    return number
+
+
+def _parser() -> argparse.ArgumentParser:
+    about = "Measure how well a model fills each tool parameter, and which description wording does best."
+    parser = argparse.ArgumentParser(prog="paramlab", description=about, epilog=_STATUS)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *groups: Callable[[argparse.ArgumentParser], None]) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary, epilog=_STATUS)
+        for group in groups:
+            group(added)
+        return added
+
+    command("run", "run a suite's samples under each variant", _model_flags, _plan_flags, _output_flags, _gate_flags)
+    sweep = command(
+        "sweep", "find each parameter's best wording, in few calls", _model_flags, _plan_flags, _output_flags
+    )
+    improve = command(
+        "improve", "propose wordings, test them, confirm on held-out samples", _model_flags, _output_flags
+    )
+    for each in (sweep, improve):
+        each.add_argument("--seed", type=int, default=0, metavar="N")
+    improve.add_argument("--writer", metavar="NAME", help="a model that proposes wordings, beside the rules")
+    improve.add_argument("--writer-base-url", metavar="URL", help="its endpoint, if not that of --model")
+    improve.add_argument("--writer-api-key-env", metavar="VAR")
+    improve.add_argument(
+        "--budget", type=int, metavar="N", help="the most calls to make (default: enough for two rounds)"
+    )
+    report = command("report", "rebuild every file from a run.json, offline", _output_flags, _gate_flags)
+    report.add_argument("run", type=Path, metavar="RUN.json")
+    report.add_argument("--variant", action="append", metavar="NAME", help="the variants that --fail-under judges")
+    lint = command("lint", "check tools, or a whole suite")
+    lint.add_argument("path", type=Path, metavar="FILE|SUITE")
+    lint.add_argument("--target", metavar="PROVIDER", help="openai, azure, anthropic, gemini, bedrock, mcp or ollama")
+    lint.add_argument("--format", choices=["text", "json"], default="text")
+    lint.add_argument("--fix", action="store_true", help="save the mechanical fixes as the suite's variant `linted`")
+    convert = command("convert", "print tools in another dialect")
+    convert.add_argument("path", type=Path, metavar="FILE")
+    convert.add_argument("--to", required=True, metavar="DIALECT", help="such as openai, anthropic, gemini or mcp")
+    adopt = command("adopt", "write a variant into the tools' own file, after showing the diff")
+    adopt.add_argument("suite", type=Path, metavar="SUITE")
+    adopt.add_argument("variant", metavar="VARIANT")
+    adopt.add_argument(
+        "--into", type=Path, metavar="FILE", help="change this file of the same tools, and not the suite"
+    )
+    adopt.add_argument("--yes", action="store_true", help="do not ask first")
+    new = command("new", "make a starter suite and notebook")
+    new.add_argument("folder", type=Path, metavar="FOLDER")
+    start = new.add_mutually_exclusive_group()
+    start.add_argument("--from", dest="source", type=Path, metavar="FILE", help="your tools, in any dialect")
+    start.add_argument("--example", metavar="NAME", help="a suite that comes with paramlab, such as flights")
+    command("cache", "show where replies are kept, or forget them").add_argument("action", choices=["path", "clear"])
+    return parser
+
+
+def _model_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("suite", type=Path, metavar="SUITE")
+    add("--model", action="append", metavar="NAME", help="default: PARAMLAB_MODEL, else local")
+    add("--base-url", metavar="URL", help="default: OPENAI_BASE_URL, else OpenAI")
+    add("--api-key-env", metavar="VAR", help="the environment variable that holds the endpoint's key")
+    add("--api", choices=["chat", "responses"], help="default: responses for OpenAI, chat for others")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="a setting to send, such as temperature=0")
+    add("--concurrency", type=int, metavar="N", help="the most requests at once (default: adapts to the server)")
+    add("--timeout", type=_between(0.01, 86_400), default=300, metavar="SECONDS", help="for one reply (default: 300)")
+    add("--strict", action="store_true", help="send the schemas in OpenAI's strict form")
+    add("--max-cost", type=_between(0, 1e9), metavar="USD", help="stop when new calls have cost this much")
+    add("--no-cache", action="store_true", help="neither read nor write the cache")
+    add("--limit", type=int, metavar="N", help="only the first N samples")
+    add("--tag", action="append", default=[], metavar="T", help="only samples with this tag")
+    add("--tool", action="append", default=[], metavar="NAME", help="only samples for this tool; every tool is sent")
+
+
+def _plan_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--variant", action="append", metavar="NAME", help="only this variant, beside the baseline")
+    parser.add_argument("--repeats", type=int, default=1, metavar="N")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="print the new calls, tokens and price, and send nothing"
+    )
+
+
+def _output_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: out, or for `report` the run's own folder")
+    parser.add_argument("--redact", action="store_true", help="write no conversation or value, and so no run.json")
+
+
+def _gate_flags(parser: argparse.ArgumentParser) -> None:
+    under = "fail if any row of the baseline, or of each --variant, is below this share"
+    parser.add_argument("--fail-under", type=_between(0, 1), metavar="X", help=under)
+    parser.add_argument("--against", type=Path, metavar="OLDER.json", help="fail if any row is worse than in this run")

@@ -1,0 +1,216 @@
+"""What each command does. Each gives its exit status, and imports only what it needs."""
+
+import json
+import sys
+from argparse import Namespace
+from collections import Counter
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING
+
+import toolkit
+from toolkit.errors import ParamlabError, printable
+from toolkit.files import parse_yaml, to_yaml, write_text
+
+if TYPE_CHECKING:
+    from toolkit import Model, Run, Suite
+    from toolkit.runs.plan import Plan
+
+
+def run(options: Namespace) -> int:
+    from toolkit.runs.plan import Plan
+
+    older = toolkit.Run.load(options.against) if options.against else None
+    suite = _suite(options, options.variant)
+    plan = Plan(suite, _models(options), repeats=options.repeats, strict=options.strict, use_cache=not options.no_cache)
+    result = _carried_out(plan, options, older)
+    return _gated(result, options, older) if result else 0
+
+
+def sweep(options: Namespace) -> int:
+    from toolkit.experiments.sweeping import sweep_plan
+
+    suite, models = _suite(options, options.variant), _models(options)
+    plan = sweep_plan(
+        suite, models, seed=options.seed, repeats=options.repeats, strict=options.strict, use_cache=not options.no_cache
+    )
+    if not (result := _carried_out(plan, options, None)):
+        return 0
+    _offer_variant("swept", dict(result.winners()), options)
+    return 3 if result.errors else 0
+
+
+def improve(options: Namespace) -> int:
+    [model, *others] = _models(options)
+    if others:
+        raise ParamlabError("improve works on one model. Give --model once.")
+    url, key = (
+        (options.writer_base_url, options.writer_api_key_env)
+        if options.writer_base_url
+        else (options.base_url, options.writer_api_key_env or options.api_key_env)
+    )
+    writer = toolkit.Model(options.writer, base_url=url, api_key_env=key) if options.writer else None
+    suite = _suite(options, [])
+    _prepare_folder(options)
+    found = toolkit.improve(
+        suite,
+        model,
+        writer=writer,
+        budget=options.budget,
+        seed=options.seed,
+        strict=options.strict,
+        cache=not options.no_cache,
+        max_cost=options.max_cost,
+    )
+    _present(found.run, options, None)
+    if not options.redact:  # the new wordings quote the samples' values
+        _say(found.diff())
+    _offer_variant("improved", {} if options.redact else dict(found.edits), options)
+    return 3 if found.run.errors else 0
+
+
+def report(options: Namespace) -> int:
+    result, older = toolkit.Run.load(options.run), toolkit.Run.load(options.against) if options.against else None
+    home = options.run if options.run.is_dir() else options.run.parent
+    options.out = options.out or (home / "redacted" if options.redact else home)
+    _present(result, options, older)
+    return _gated(result, options, older)
+
+
+def lint(options: Namespace) -> int:
+    findings = toolkit.lint(options.path, options.target)
+    if options.format == "json":
+        print(json.dumps([{name: getattr(each, name) for name in each._fields[:4]} for each in findings], indent=2))
+    else:
+        for each in sorted(findings, key=lambda each: ["info", "warning", "error"].index(each.severity)):
+            _say(f"{each.severity:7} {each.path}: {each.message} [{each.rule}]")
+        _say(
+            ", ".join(f"{count} {severity}" for severity, count in Counter(each.severity for each in findings).items())
+            or "No findings."
+        )
+    if options.fix:
+        from toolkit.schema.lint import fixes
+
+        suite = toolkit.Suite.load(options.path, check=False)
+        if edits := fixes(findings):
+            suite.with_variant("linted", edits).save()
+        print(
+            f"{len(edits)} fixes are in the variant `linted`." if edits else "There is nothing to fix.", file=sys.stderr
+        )
+    return int(any(each.severity == "error" for each in findings))
+
+
+def convert(options: Namespace) -> int:
+    from toolkit.schema import dialects
+
+    tools = (
+        toolkit.Suite.load(options.path, check=False).tools
+        if options.path.is_dir()
+        else dialects.read_tools(options.path).tools
+    )
+    text, losses = dialects.convert(tools, options.to)
+    print(printable(text) if sys.stdout.isatty() else text, end="")
+    for loss in losses:
+        print(printable(loss), file=sys.stderr)
+    return 0
+
+
+def adopt(options: Namespace) -> int:
+    from toolkit.schema import dialects
+
+    suite = toolkit.Suite.load(options.suite)
+    if options.into:
+        old = dialects.read_tools(options.into)
+        edited = suite.variant(options.variant).apply(old.tools)
+        new, losses = dialects.with_tools(old, edited, [tool.name for tool in old.tools])
+        _say("\n".join([dialects.diff(old, new), *(f"Not kept: {loss}" for loss in losses)]))
+    else:
+        _say((suite := suite.adopt(options.variant)).diff())
+    if not (options.yes or (sys.stdin.isatty() and input("Write this? [y/N] ").lower().startswith("y"))):
+        _say("Nothing was written. Add --yes to write it.")
+    elif options.into:
+        write_text(options.into, new.text)
+    else:
+        suite.save(lossy=True)  # the diff has named each loss
+    return 0
+
+
+def new(options: Namespace) -> int:
+    from toolkit.starter import create
+
+    create(options.folder, options.source, options.example)
+    _say(f"Made {options.folder}. Open it with: jupyter lab {options.folder / 'start.ipynb'}")
+    return 0
+
+
+def cache(options: Namespace) -> int:
+    from toolkit.runs.cache import cache_file, clear_cache
+
+    if options.action == "clear":
+        clear_cache()
+    _say(f"{'Cleared ' if options.action == 'clear' else ''}{cache_file()}")
+    return 0
+
+
+def _say(text: str) -> None:
+    print(printable(text))
+
+
+def _suite(options: Namespace, variants: list[str] | None) -> "Suite":
+    suite = toolkit.Suite.load(options.suite)
+    return suite.select(variants=variants, tags=options.tag, tools=options.tool, limit=options.limit)
+
+
+def _models(options: Namespace) -> list["Model"]:
+    if any("=" not in setting for setting in options.set):
+        raise ParamlabError("--set takes NAME=VALUE, as in temperature=0.")
+    settings = {name: parse_yaml(value) for name, _, value in (setting.partition("=") for setting in options.set)}
+    settings |= {name: getattr(options, name) for name in ("base_url", "api_key_env", "api", "concurrency", "timeout")}
+    models = [toolkit.Model(name, **settings) for name in options.model or [None]]
+    if options.base_url and all(model.is_local for model in models):
+        raise ParamlabError("--base-url needs --model, the name of a model that the endpoint serves.")
+    return models
+
+
+def _prepare_folder(options: Namespace) -> None:
+    """So that a folder that cannot be written is found before the calls, not after."""
+    options.out = options.out or Path("out")
+    TemporaryFile(dir=next(each for each in (options.out, *options.out.absolute().parents) if each.exists())).close()
+
+
+def _carried_out(plan: "Plan", options: Namespace, older: "Run | None") -> "Run | None":
+    from toolkit.experiments.running import cautions, finished, with_progress
+
+    if options.dry_run:
+        estimate = plan.estimate()
+        _say("\n".join([str(estimate), *cautions(plan), *plan.offers.losses]))
+        return None
+    _prepare_folder(options)
+    runner = finished(plan, options.max_cost, with_progress)
+    result = toolkit.Run(runner.record())
+    if not runner.error or result.errors < len(plan.jobs):
+        _present(result, options, older)
+    if runner.error:
+        raise runner.error
+    return result
+
+
+def _present(result: "Run", options: Namespace, older: "Run | None") -> None:
+    path = result.save(options.out, redact=options.redact, against=older)
+    _say(f"{result.text(older, redact=options.redact)}\n\nReport: {path}")
+
+
+def _offer_variant(name: str, edits: dict[str, object], options: Namespace) -> None:
+    if edits:
+        note = "# Not yet run together.\n" if name == "swept" else ""
+        write_text(path := options.out / f"{name}.yaml", note + to_yaml({name: edits}))
+        _say(f"To use the variant `{name}`, add {path} to the suite's variants.yaml.")
+
+
+def _gated(result: "Run", options: Namespace, older: "Run | None") -> int:
+    failures = []
+    if options.fail_under is not None or older:
+        failures = result.failures(under=options.fail_under, against=older, variants=options.variant or ["baseline"])
+    for failure in failures:
+        print(f"Gate failed: {printable(failure)}", file=sys.stderr)
+    return 3 if result.errors else int(bool(failures))
