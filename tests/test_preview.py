@@ -1,8 +1,8 @@
 import random
 
-from toolkit.preview import Previews, renamed_settings, render
+from toolkit.preview import Previews
+from toolkit.preview.trigger import render
 from toolkit.schema.tool import Tool
-from toolkit.schema.variant import Variant
 
 TOOLS = [Tool("find", "", {"properties": {"query": {"type": "string"}, "since": {"type": "string"}}})]
 DOCUMENTS = [
@@ -14,15 +14,6 @@ SETTINGS = {"trigger": {"q": "{{ properties.query }}"}, "search": {"since": "las
 
 def test_only_a_whole_placeholder_keeps_its_type() -> None:
     assert render(["{{properties.a[0].b}}", "n={{properties.a.0.b}}"], {"a": [{"b": 2}]}) == [2, "n=2"]
-
-
-def test_renames_keep_the_preview() -> None:
-    renames = {"find": "look", "find.query": "q", "find.since": "after"}
-    tools = Variant.of("v", {path: {"rename": name} for path, name in renames.items()}, TOOLS).apply(TOOLS)
-    previews = Previews(renamed_settings(SETTINGS, TOOLS, renames), tools, DOCUMENTS)
-    assert previews.found("look", {"q": "refund", "after": "2026-01-01"}) == {"new"}
-    assert previews.found("look", {"q": "limits"}) == {"new"}
-    assert previews.of("look", {"q": "refund"})["payload"] == {"q": "refund"}
 
 
 def test_odd_text_is_never_syntax() -> None:

@@ -1,41 +1,40 @@
-"""Lint that needs a whole suite: its samples, variants and trigger."""
+"""Lint for whatever a user has at hand: a suite, a tools file or Python values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from toolkit.files import to_json
-from toolkit.preview.trigger import templates, unknown_placeholders
-from toolkit.schema.keywords import listed
-from toolkit.schema.lint import Finding, lint, untested_on_ollama
-from toolkit.suite import Suite
+from toolkit.schema.dialects import read_tools, tool_from
+from toolkit.schema.lint import Finding, by_severity, lint_in_dialect
 
-
-def lint_suite(suite: Suite, target: str | None = None) -> list[Finding]:
-    on_ollama = _dropped_variants(suite) if target == "ollama" else ()
-    return [*lint(suite.tools, target), *_placeholders(suite), *on_ollama, *_untested(suite)]
+if TYPE_CHECKING:
+    from toolkit.suite import Suite
 
 
-def _placeholders(suite: Suite) -> Iterator[Finding]:
-    by_tool = templates(suite.settings.get("trigger"), suite.tools)
-    for tool in suite.tools:
-        for written in unknown_placeholders(by_tool.get(tool.name), tool):
-            message = f"The trigger's {written} names no parameter. Write {{{{properties.NAME}}}} with one that exists."
-            yield Finding("unknown-placeholder", "error", tool.name, message)
+def lint(source: "Suite | str | Path | Iterable[Any]", target: str | None = None) -> list[Finding]:
+    """The findings, gravest first, on a suite, a suite's folder, a tools file or a list of tools.
+
+    `target` adds one provider's rules. Give `fixes(findings)` to `suite.with_variant` to measure the mechanical fixes.
+    """
+    if isinstance(source, str | Path):
+        path = Path(source).expanduser()
+        if not path.is_dir():
+            file = read_tools(path)
+            return lint_in_dialect(file.tools, file.dialect, target)
+        from toolkit.suite import Suite  # late, since a tools file needs none of it
+
+        return lint_suite(Suite.load(path, check=False), target)
+    if isinstance(source, Iterable) and not isinstance(source, dict):
+        return lint_in_dialect([tool_from(each) for each in source], None, target)
+    from toolkit.suite import Suite
+
+    return lint_suite(source, target) if isinstance(source, Suite) else lint([source], target)
 
 
-def _dropped_variants(suite: Suite) -> Iterator[Finding]:
-    for variant in suite.variants.values():
-        if untested_on_ollama(suite.tools, variant):
-            message = f"Variant {variant.name!r} changes only what Ollama drops. Say it in a description."
-            yield Finding("dropped-variant", "warning", next(iter(variant.edits)), message)
+def lint_suite(suite: "Suite", target: str | None = None) -> list[Finding]:
+    from toolkit.preview.suite_rules import findings
 
-
-def _untested(suite: Suite) -> Iterator[Finding]:
-    coverage = suite.coverage()
-    for leaf in (leaf for tool in suite.tools for leaf in tool.root.leaves):
-        expected = coverage.get(leaf.path, [])
-        seen = [each for value in expected for each in (value if isinstance(value, list) else [value])]
-        seen += [None, leaf.schema.get("default")]  # leaving a parameter out tests its default
-        if not expected:
-            yield Finding("untested-parameter", "info", leaf.path, "No sample expects a value for it. Add one.")
-        elif unseen := [value for value in listed((leaf.item or leaf).schema, "enum") if value not in seen]:
-            yield Finding("untested-value", "info", leaf.path, f"No sample expects {to_json(unseen)}. Add some.")
+    of_tools = lint_in_dialect(suite.tools, suite.folder.tools_file.dialect if suite.folder else None, target)
+    if any(finding.rule == "broken-schema" for finding in of_tools):  # nothing can be checked against it
+        return of_tools
+    return by_severity([*of_tools, *findings(suite, target)])

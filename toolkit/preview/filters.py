@@ -39,7 +39,7 @@ def _at_least(high: Any, low: Any) -> bool:
     return bool(high[: len(low)] >= low[: len(high)] if kind == "date" else high >= low)
 
 
-OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
+TESTS: dict[str, Callable[[Any, Any], bool]] = {
     "=": _equals,
     "contains": _contains,
     ">=": _at_least,

@@ -1,33 +1,43 @@
 """The previews that a suite's settings ask for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from toolkit.errors import located
+from toolkit.errors import ParamlabError, located, refuse_unknown
 from toolkit.files import Json
-from toolkit.preview import search, trigger
+from toolkit.preview.search import Search
+from toolkit.preview.trigger import render
 from toolkit.schema.tool import Parameter, Tool
+from toolkit.suite import Suite
+from toolkit.suite.trigger import templates
+
+
+def preview_call(suite: Suite, tool: str, arguments: Json) -> Json:
+    """The `payload` that a call would send and the `search` that it would make. Empty if the tool has neither."""
+    refuse_unknown([tool], [each.name for each in suite.tools], "tool")
+    if not isinstance(arguments, dict):
+        raise ParamlabError("`arguments` is an object of names and values.")
+    return Previews(suite.settings, suite.tools, suite.documents).of(tool, arguments)
 
 
 class Previews:
     def __init__(self, settings: Json, tools: Sequence[Tool], documents: Sequence[Json] = ()) -> None:
         self._tools = {tool.name: tool for tool in tools}
-        self._searches: dict[str, search.Search] = {}
+        self._searches: dict[str, Search] = {}
         with located("trigger"):
-            self._templates = trigger.templates(settings.get("trigger"), tools)
+            self._templates = templates(settings.get("trigger"), tools)
         if settings.get("search") is not None:
             with located("search"):
-                only = search.Search(settings["search"], tools, documents)
+                only = Search(settings["search"], tools, documents)
             self._searches[only.tool.name] = only
 
     def covers(self, tool: str) -> bool:
         return tool in self._templates or tool in self._searches
 
     def of(self, tool: str, arguments: Json) -> Json:
-        """The `payload` that a call would send and the `search` that it would make, where the tool has them."""
         preview = {}
         if tool in self._templates:
-            preview["payload"] = trigger.render(self._templates[tool], self._filled(tool, arguments))
+            preview["payload"] = render(self._templates[tool], self._filled(tool, arguments))
         if tool in self._searches:
             preview["search"] = self._searches[tool].response(self._filled(tool, arguments))
         return preview
@@ -52,17 +62,3 @@ def _with_defaults(parameter: Parameter, value: Any) -> Any:
         elif not child.required and child.schema.get("default") is not None:
             filled[name] = child.schema["default"]
     return filled
-
-
-def renamed_settings(settings: Json, tools: Sequence[Tool], renames: Mapping[str, str]) -> Json:
-    """The settings once tools and parameters are renamed. `renames` gives the new name for each old full path."""
-    changed = dict(settings)
-    if renames and (templates := trigger.templates(settings.get("trigger"), tools)):
-        changed["trigger"] = {
-            renames.get(tool.name, tool.name): trigger.renamed(templates[tool.name], tool, renames)
-            for tool in tools
-            if tool.name in templates
-        }
-    if renames and settings.get("search") is not None:
-        changed["search"] = search.renamed(settings["search"], tools, renames)
-    return changed

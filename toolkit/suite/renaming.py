@@ -1,13 +1,15 @@
 """Carrying a change of names from the tools into the rest of a suite."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from toolkit.errors import ParamlabError
+from toolkit.errors import ParamlabError, located
 from toolkit.files import Json, parse_json, to_json
 from toolkit.schema.offer import Offer
-from toolkit.schema.tool import candidates
+from toolkit.schema.tool import Tool, candidates
 from toolkit.schema.variant import Variant
+from toolkit.suite import search, trigger
 from toolkit.suite.contents import Contents
 from toolkit.suite.sample import Expected, Sample
 
@@ -37,12 +39,13 @@ def carried(suite: Contents, offer: Offer) -> Json:
     edits = offer.variant.edits
     if not any(edit.keys() & {"rename", "remove", "values"} for edit in edits.values()):
         return {"tools": offer.edited}
-    paths = {
-        path: new.path
+    remaining = {
+        path: new
         for tool in suite.tools
         for path, parameter in tool.paths.items()
         if (new := offer.counterpart(tool, parameter))
     }
+    paths = {path: new.path for path, new in remaining.items()}
 
     def calls(expected: tuple[Expected, ...] | None) -> tuple[Expected, ...] | None:
         return expected and tuple(Expected(*offer.translate_call(*call)) for call in expected)
@@ -58,8 +61,8 @@ def carried(suite: Contents, offer: Offer) -> Json:
         )
 
     changes = moved(suite, paths)
-    renames = {path: edit["rename"] for path, edit in edits.items() if "rename" in edit}
-    changes["settings"] = renamed_settings(changes["settings"], suite.tools, renames)
+    names = {path: new.name for path, new in remaining.items()}
+    changes["settings"] = renamed_settings(changes["settings"], suite.tools, names)
     return {"tools": offer.edited, "samples": tuple(map(carry, suite.samples)), **changes}
 
 
@@ -87,5 +90,11 @@ def moved(suite: Contents, paths: dict[str, str]) -> Json:
     return {"variants": {name: move(variant) for name, variant in suite.variants.items()}, "settings": settings}
 
 
-def renamed_settings(settings: Json, tools: object, renames: dict[str, str]) -> Json:
-    return settings
+def renamed_settings(settings: Json, tools: Sequence[Tool], names: Mapping[str, str]) -> Json:
+    """The settings, given the new name at the old path of every tool and parameter that remains."""
+    changed = dict(settings)
+    for key, renamed in (("trigger", trigger.renamed), ("search", search.renamed)):
+        if key in settings:
+            with located(key):
+                changed[key] = renamed(settings[key], tools, names)
+    return changed

@@ -1,7 +1,7 @@
 """What a rule reports, and the two shapes that a rule comes in."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from toolkit.files import Json
 from toolkit.schema.tool import Parameter, Tool
@@ -39,6 +39,10 @@ def each(rule: Callable[[Parameter], Notes], *, root: bool = False) -> Rule:
                 yield from (note._replace(path=path) for note in rule(parameter))
 
     return on_tool
+
+
+def by_severity(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity))
 
 
 def fixes(findings: Iterable[Finding]) -> dict[str, Json]:

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from toolkit.errors import refuse_unknown
 from toolkit.schema.lint import structure, wording
-from toolkit.schema.lint.finding import Finding
+from toolkit.schema.lint.finding import Finding, by_severity
 from toolkit.schema.lint.targets import TARGETS
 from toolkit.schema.soundness import faults
 from toolkit.schema.tool import Tool
@@ -28,7 +28,19 @@ def lint_tool(tool: Tool, target: str | None = None) -> list[Finding]:
 
 
 def lint(tools: Sequence[Tool], target: str | None = None) -> list[Finding]:
-    return [*(finding for tool in tools for finding in lint_tool(tool, target)), *_lookalikes(tools)]
+    """The findings on a set of tools, gravest first."""
+    return by_severity([*(finding for tool in tools for finding in lint_tool(tool, target)), *_lookalikes(tools)])
+
+
+def lint_in_dialect(tools: Sequence[Tool], dialect: str | None, target: str | None = None) -> list[Finding]:
+    """The same, except that a description which the file has no place for is no cause for a warning."""
+    names = {tool.name for tool in tools}
+
+    def is_excused(finding: Finding) -> bool:
+        has_no_place = dialect == "example" or (dialect == "json-schema" and finding.path in names)
+        return has_no_place and finding.rule == "missing-description"
+
+    return by_severity(each._replace(severity="info") if is_excused(each) else each for each in lint(tools, target))
 
 
 def _lookalikes(tools: Sequence[Tool]) -> Iterator[Finding]:

@@ -1,0 +1,82 @@
+"""Lint rules that need a whole suite: its samples, variants and settings."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from toolkit.errors import ParamlabError, suggest
+from toolkit.files import to_json
+from toolkit.preview.previews import Previews
+from toolkit.schema.keywords import listed
+from toolkit.schema.lint import Finding, untested_on_ollama
+from toolkit.schema.tool import Tool
+from toolkit.suite import Suite
+from toolkit.suite.trigger import PLACEHOLDER, map_text, parameters_along, templates
+
+# Other namespaces, such as `secrets.token`, are the platform's own. A bare name or a misspelt `properties` is a slip.
+_MEANT_FOR_A_PARAMETER = re.compile(r"\{\{\s*(?i:prop|[\w-]+\s*\})")
+
+
+def findings(suite: Suite, target: str | None) -> Iterator[Finding]:
+    yield from _settings(suite)
+    if suite.problems:  # coverage means little until the answer key is sound
+        rule = "faulty-label" if suite.select(variants=[]).problems else "faulty-variant"
+        yield from (Finding(rule, "error", suite.name, problem) for problem in suite.problems)
+        return
+    if target == "ollama":
+        yield from _dropped_variants(suite)
+    yield from _untested(suite)
+
+
+def _settings(suite: Suite) -> Iterator[Finding]:
+    try:
+        Previews(suite.settings, suite.tools, suite.documents)
+    except ParamlabError as error:
+        yield Finding("faulty-setting", "error", suite.name, str(error))
+        return
+    by_tool = templates(suite.settings.get("trigger"), suite.tools)
+    for tool in suite.tools:
+        known = ["{{properties" + path.removeprefix(tool.name).replace("[]", "[0]") + "}}" for path in tool.paths]
+        for written in _unknown_placeholders(by_tool.get(tool.name), tool):
+            nearest = suggest(written if "." in written else written.replace("{{", "{{properties."), known)
+            yield Finding(
+                "unknown-placeholder", "error", tool.name, f"The trigger's {written} names nothing. {nearest}"
+            )
+
+
+def _unknown_placeholders(template: Any, tool: Tool) -> Iterator[str]:
+    texts: list[str] = []
+    map_text(template, texts.append)
+    for written in dict.fromkeys(each for text in texts for each in re.findall(r"\{\{[^{}]*\}\}", text)):
+        placeholder = PLACEHOLDER.fullmatch(written)
+        if parameters_along(placeholder, tool) is None if placeholder else _MEANT_FOR_A_PARAMETER.match(written):
+            yield written
+
+
+def _dropped_variants(suite: Suite) -> Iterator[Finding]:
+    for variant in suite.variants.values():
+        if untested_on_ollama(suite.tools, variant):
+            message = f"Variant {variant.name!r} changes only what Ollama drops. Say it in a description."
+            yield Finding("dropped-variant", "warning", next(iter(variant.edits)), message)
+
+
+def _untested(suite: Suite) -> Iterator[Finding]:
+    coverage = suite.coverage()
+    called = {call.tool for sample in suite.samples for call in sample.expect or ()}
+    for tool in suite.tools:
+        if tool.name not in called:
+            yield Finding("untested-tool", "info", tool.name, "No sample expects a call to it. Add one.")
+            continue
+        for leaf in tool.root.leaves:
+            seen = _named([coverage[leaf.path], None, leaf.schema.get("default")])  # leaving it out tests its default
+            if not coverage[leaf.path]:
+                yield Finding("untested-parameter", "info", leaf.path, "No sample expects a value for it. Add one.")
+            elif unseen := [value for value in listed((leaf.item or leaf).schema, "enum") if value not in seen]:
+                yield Finding("untested-value", "info", leaf.path, f"No sample expects {to_json(unseen)}. Add some.")
+
+
+def _named(expected: Any) -> list[Any]:
+    """The values that a label singles out. `$any` and `$regex` would pass without any one of them."""
+    if isinstance(expected, list):
+        return [value for each in expected for value in _named(each)]
+    return [expected.get("$contains", expected) if isinstance(expected, dict) else expected]
