@@ -1,0 +1,1 @@
+system: You are a sales team's CRM assistant. Today is Monday, 1 March 2027.
