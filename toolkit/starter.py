@@ -64,8 +64,9 @@ def _notebook(suite: Suite) -> dict[str, object]:
     first = [{"messages": "Replace this with something that a user would say."}]
     steps = [
         (
-            "# Which wording works?\n\nThis folder is a suite: tools, sample conversations, and variants of the descriptions. "
-            'Name the model that you ship, as in `Model("NAME")`. Left empty, it is `PARAMLAB_MODEL` or a small local model.',
+            "# Which wording works?\n\nThis folder is a suite: tools, sample conversations and wordings. "
+            'Name the model that you ship, as in `Model("NAME")`. '
+            "Left empty, it is `PARAMLAB_MODEL` or a small local model.",
             'from toolkit import Model, Suite, Workbench, run\n\nmodel = Model()\nsuite = Suite.load(".")\nsuite',
         ),
         *(
@@ -73,8 +74,8 @@ def _notebook(suite: Suite) -> dict[str, object]:
             if suite.samples
             else [
                 (
-                    'There are no samples yet. Type some here, or read a spreadsheet or chat log with `suite.add_samples("FILE")`. '
-                    "A sample counts toward accuracy once it has a label, which is quickest to give in the Workbench below.",
+                    "There are no samples yet. Type some here, or give `add_samples` a spreadsheet or chat log. "
+                    "A sample counts toward accuracy once it has a label, which the Workbench below can give.",
                     f"suite = suite.add_samples({first!r})",
                 )
             ]

@@ -67,7 +67,7 @@ def improve(
     max_cost: float | None = None,
     progress: bool | Watch = True,
 ) -> Improvement:
-    """Look for better descriptions, within a `budget` of calls. Only the held-out samples' figure counts as the gain."""
+    """Look for better descriptions, within a `budget` of calls. Only the held-out figure counts as the gain."""
     if not 0 < held_out < 1:
         raise ParamlabError("the held-out share must be between 0 and 1.")
     tuning, held = suite.check().select(variants=[]).split(held_out, seed)
@@ -221,5 +221,8 @@ def _remarks(result: Run, errors: tuple[int, int], tuned_on: int, *, found: bool
     elif found:
         conclusion = f"{change}. They are not shown to be better there, so nothing is recommended."
     else:
-        conclusion = f"No wording beat the baseline while tuning, so nothing is recommended. {where}, it makes {errors[0]} parameter errors."
+        conclusion = (
+            "No wording beat the baseline while tuning, so nothing is recommended. "
+            f"{where}, it makes {errors[0]} parameter errors."
+        )
     return conclusion, f"The wordings were tuned on {tuned_on} other samples. No held-out sample had a part in them."

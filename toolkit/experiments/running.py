@@ -87,4 +87,4 @@ def cautions(plan: Plan) -> Iterator[str]:
     edited = {path for variant in plan.suite.variants.values() for path in variant.edits}
     thin = [tool.name for tool in plan.suite.tools if counts[tool.name] < fewest and edited & tool.paths.keys()]
     if thin and labelled:
-        yield f"Too few samples ever to reach a verdict on the parameters of {', '.join(thin)}: a tool needs at least {fewest}."
+        yield f"Too few samples ever to reach a verdict on {', '.join(thin)}: a tool needs at least {fewest}."

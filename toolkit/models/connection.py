@@ -70,7 +70,7 @@ class Connection:
             if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
                 return Failure(
                     "unreachable",
-                    f"{self.model.endpoint} cannot be reached. Check the address, and that the server is running. {cause}",
+                    f"{self.model.endpoint} cannot be reached. Check the address, and that the server is up. {cause}",
                 )
             if isinstance(cause, httpx2.TimeoutException | TimeoutError):
                 return Failure("stalled", f"No reply within {self.model.timeout:g} s.")

@@ -23,7 +23,8 @@ _BAD_GENERATION = re.compile(
 )
 _NO_CREDIT = re.compile(r"insufficient_quota|credit_balance|(spend|usage|billing)\w*_limit_(exceeded|reached)")
 _WRONG_SETUP = re.compile(
-    r"model_not_found|invalid_api_key|api key not valid|not a valid model|model\b.{0,80}(not found|does not exist)|credit balance is too low",
+    r"model_not_found|invalid_api_key|api key not valid|not a valid model|"
+    r"model\b.{0,80}(not found|does not exist)|credit balance is too low",
     re.I,
 )
 _ABOUT_THE_TEXT = re.compile(

@@ -52,7 +52,7 @@ class Model:
         self.endpoint = _without_secrets(self._url) if self._url else ""
         # OPENAI_API_KEY goes only where its owner has sent it before.
         self.is_usual_endpoint = self.endpoint == OPENAI or self._url.rstrip("/") == (usual or "").strip().rstrip("/")
-        self._key_name = api_key_env
+        self.key_name = api_key_env
         self.api = "chat" if self.is_local else api or ("responses" if self.endpoint == OPENAI else "chat")
         refuse_unknown([self.api], APIS, "API")
 
@@ -86,14 +86,14 @@ class Model:
 
     def credentials(self) -> tuple[str, str]:
         """The address as given, and the key for it, which may be empty."""
-        name = self._key_name or ("OPENAI_API_KEY" if self.is_usual_endpoint else "")
+        name = self.key_name or ("OPENAI_API_KEY" if self.is_usual_endpoint else "")
         key = os.environ.get(name, "").strip() if name else ""
-        if not key and self._key_name:
+        if not key and self.key_name:
             # The name is shown only if it looks like one, in case it is a key pasted in the wrong place.
             raise ServiceError(f"the key's environment variable{f' {name}' if name.isupper() else ''} is not set.")
         if not key and self.endpoint == OPENAI:
             raise ServiceError(
-                f"{self.name} needs a key: set OPENAI_API_KEY. For another server give its base URL, or use the model `local`."
+                f"{self.name} needs a key: set OPENAI_API_KEY. Or give a base URL, or use the model `local`."
             )
         if not (key.isascii() and key.isprintable()):
             raise ServiceError(f"{name} holds characters that no key has. Set it again.")

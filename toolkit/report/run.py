@@ -66,7 +66,7 @@ class Run:
         return _frame(self.analysis.accuracy, self._columns("accuracy"))
 
     def compare(self, against: "Run | str | Path | None" = None, *, by: str = "variant") -> "DataFrame":
-        """Each variant against the baseline; with `by="model"`, each model against the first; or all against an older run."""
+        """Variants against the baseline, models against the first (`by="model"`), or all against an older run."""
         refuse_unknown([by], ["variant", "model"], "comparison")
         cells = self._against(against) or (
             self.analysis.between_models() if by == "model" else self.analysis.comparison
@@ -127,7 +127,7 @@ class Run:
         return {path: self.suite.variant(cell["variant"]).written()[path] for path, cell in won.items()}
 
     def rescored(self, suite: Suite) -> "Run":
-        """The same replies under another suite's labels, for the samples whose words are unchanged. It makes no call."""
+        """The same replies under another suite's labels, where a sample's words are unchanged. It makes no call."""
         now = {sample.id: sample for sample in suite.samples}
         samples = [
             new if (new := now.get(old.id)) and (new.messages, new.vars) == (old.messages, old.vars) else old
@@ -144,7 +144,7 @@ class Run:
         against: "Run | str | Path | None" = None,
         variants: Iterable[str] = (BASELINE,),
     ) -> list[str]:
-        """Why the run fails a CI gate: a row of these variants `under` a share, a `worse` verdict, or any error trial."""
+        """Why the run fails a gate: a row of these variants `under` a share, a `worse` verdict, or an error trial."""
         rows = [row for row in self.analysis.accuracy if row["variant"] in (*variants, "(all mixes)")]
         failed = [
             f"{row['parameter']} is {row['accuracy']:.1%} under {row['variant']} on {row['model']}, below {under:.1%}."
@@ -152,7 +152,7 @@ class Run:
             if under is not None and row["accuracy"] < under - 1e-9
         ]
         failed += [
-            f"{cell['parameter']} is worse than in the older run ({summary.points(cell['delta'])} points), under {cell['variant']}."
+            f"{cell['parameter']} is worse than in the older run, under {cell['variant']} on {cell['model']}."
             for cell in self._against(against) or ()
             if cell["verdict"] == "worse"
         ]
@@ -161,7 +161,7 @@ class Run:
         return failed
 
     def save(self, folder: str | Path, *, redact: bool = False, against: "Run | str | Path | None" = None) -> Path:
-        """Write the report, run.json and the CSV files, and give the report's path. `redact` leaves out every conversation and value."""
+        """Write every file, and give the report's path. `redact` leaves out all conversations and values."""
         from toolkit.report.export import export
 
         folder = Path(folder).expanduser()

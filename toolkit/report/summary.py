@@ -107,9 +107,10 @@ def _verdicts(analysis: Analysis, model: str) -> str:
     best = max(cells, key=lambda cell: (cell["edited"] or cell["parameter"] == WHOLE_CALL, cell["delta"]))
     hope = (
         f" The most promising is {best['variant']} on {best['parameter']} ({points(best['delta'])} points); "
-        f"about {best['needed']:,} samples would settle it."
+        f"about {best['needed']} samples would settle it."
     )
-    return f"no wording differs from the baseline by more than luck.{hope if best['delta'] > 0 and best['needed'] else weak}"
+    advice = hope if best["delta"] > 0 and best["needed"] else weak
+    return f"no wording differs from the baseline by more than luck.{advice}"
 
 
 def warning(analysis: Analysis, *, redact: bool = False) -> str:
@@ -134,11 +135,12 @@ def notes(analysis: Analysis) -> Iterator[str]:
     if skipped := sum(bool(sample.skip) for sample in samples):
         yield f"{skipped:,} of {len(samples):,} samples are marked skip and were not run."
     if drafts := sum(sample.is_draft and not sample.skip for sample in samples):
-        yield f"{drafts:,} of {len(samples):,} samples are drafts: they count toward validity and disagreement, not accuracy."
+        yield f"{drafts:,} of {len(samples):,} samples are drafts, which count toward validity but not accuracy."
     if few := sum(cell["note"].startswith("Too few") for cell in analysis.comparison):
         yield f"{few} of {len(analysis.comparison)} comparisons have too few samples ever to reach a verdict."
     for arm in sorted(analysis.untested):
-        yield f"{arm.variant} is untested on {arm.model}: Ollama drops all that it changes{f' in {arm.changed}' if arm.changed else ''}."
+        name = f"{arm.variant}'s {arm.changed}" if arm.changed else arm.variant
+        yield f"{name} is untested on {arm.model}: Ollama drops all that it changes."
     if record.mixes:
         yield "This is a sweep: each wording's effect is averaged over its neighbours' wordings."
     if losses := analysis.offers.losses:

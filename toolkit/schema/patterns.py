@@ -5,17 +5,25 @@ import regex
 from toolkit.errors import ParamlabError
 
 MAX_SECONDS = 1.0
-MAX_REPEAT = 1_000_000
+MAX_REPEAT = 100_000
+
+
+def _unrolled_size(pattern: str) -> int:
+    """Compiling writes out the least count of each repeat, so nested ones multiply."""
+    groups, last = [0], 0
+    for token, count in regex.findall(r"(?s)(\{\s*(\d{1,20})|\\.|\[(?:\\.|[^]\\])*\]|.)", pattern):
+        if token == "(":
+            groups.append(0)
+        elif count:
+            groups[-1] += last * max(int(count) - 1, 0)
+        else:
+            last = groups.pop() if token == ")" and groups[1:] else 1
+            groups[-1] += last
+    return sum(groups)
 
 
 def compiled(pattern: str) -> "regex.Pattern[str]":
-    # Compiling unrolls each least count, so nested ones multiply.
-    counts = [int(count) for count in regex.findall(r"\{(\d{1,12})", pattern)]
-    nested = [int(count) for count in regex.findall(r"\)\{(\d{1,12})", pattern)]
-    size = max(counts, default=1)
-    for count in sorted(nested)[: -1 if size in nested else None]:
-        size *= max(count, 1)
-    if size > MAX_REPEAT:
+    if _unrolled_size(pattern) > MAX_REPEAT:
         raise ParamlabError(f"the regular expression {pattern!r} repeats more than the limit of {MAX_REPEAT:,} times.")
     try:
         return regex.compile(pattern)

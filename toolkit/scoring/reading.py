@@ -11,7 +11,8 @@ from toolkit.models.exchange import Call, Reply
 from toolkit.schema.offer import Offer
 
 _MARKUP = re.compile(
-    r"</?tool_calls?>|</?function(_calls?>|=|>)|<invoke name=|\[TOOL_CALLS\]|<[|｜](python_tag|tool[_▁]call)|\bto=functions\."
+    r"</?tool_calls?>|</?function(_calls?>|=|>)|<invoke name=|\[TOOL_CALLS\]|"
+    r"<[|｜](python_tag|tool[_▁]call)|\bto=functions\."
 )
 _CALL_AS_JSON = re.compile(r"""["'](?:name|tool|function)["']\s*:\s*["']([^"']+)["']""")
 _ARGUMENTS_KEY = re.compile(r"""["'](arguments|parameters|args|input)["']\s*:""")

@@ -87,7 +87,7 @@ def _explanation(cell: Json, contrast: Contrast) -> str:
 
 
 def winners(cells: Sequence[Json]) -> dict[str, Json]:
-    """For each path of a sweep, its best wording's cell: better there, worse nowhere, and no lower on the whole call."""
+    """Each swept path's best wording: better there, worse nowhere, and no lower on the whole call."""
     spoiled = {
         (cell["changed"], cell["variant"])
         for cell in cells

@@ -1,6 +1,7 @@
 """A suite's files on disk: what was read from them, and writing back only what changed."""
 
 import re
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,9 @@ from typing import Any
 from toolkit.errors import ParamlabError, located, suggest
 from toolkit.files import Json, decode, parse_yaml, read_bytes, replacing, to_json, to_yaml
 from toolkit.schema import dialects
+from toolkit.schema.dialects.losses import worded
 from toolkit.schema.dialects.table import dialect_named
+from toolkit.schema.tool import Tool
 from toolkit.suite.contents import Contents
 from toolkit.suite.formats import FORMATS, read_records, read_samples, write_samples
 from toolkit.suite.sample import Sample
@@ -141,7 +144,7 @@ class Folder:
             ]
             file, losses = dialects.with_tools(self.tools_file, suite.tools, known)
             text, losses = dialects.convert(suite.tools, dialect) if dialect else (file.text, losses)
-            if losses and not lossy:
+            if losses and not lossy and not _holds(dialects.parse_tools(text, self.path.name).tools, suite.tools):
                 raise ParamlabError(
                     f"{self.place(role)}: nothing was saved, as its dialect cannot hold every edit. {' '.join(losses)} "
                     'Save with dialect="plain" to keep them all, or with lossy=True to drop these.'
@@ -168,6 +171,12 @@ class Folder:
             texts[documents] = lines if documents.endswith(".jsonl") else to_json(suite.documents, 2)
         files = {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
         _write_together(path, files | {"samples.jsonl": write_samples("samples.jsonl", suite.samples, suite.tools)})
+
+
+def _holds(read: Sequence[Tool], wanted: Sequence[Tool]) -> bool:
+    """Whether a file gives its tools back. Some of a dialect's remarks, such as on their order, are not losses."""
+    found = {tool.name: (tool.description, tool.parameters) for tool in read}
+    return all(found.get(t.name) in [(t.description, form.parameters) for form in (t, worded(t))] for t in wanted)
 
 
 def _tools_name(dialect: str) -> str:

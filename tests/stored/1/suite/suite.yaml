@@ -1,0 +1,2 @@
+system: Take orders.
+presence_only: [note]

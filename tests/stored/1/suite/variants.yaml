@@ -1,0 +1,3 @@
+counted:
+  item: What to order.
+  count: {rename: quantity, minimum: 1}

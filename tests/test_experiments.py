@@ -1,0 +1,114 @@
+from collections import Counter
+from itertools import combinations
+from random import Random
+
+import pytest
+from kit import reply, sample, tool
+
+from toolkit import Model, ParamlabError, Run, Suite, improve, sweep
+from toolkit.experiments.sweeping import sweep_plan
+from toolkit.runs.record import Record, Trial
+
+NAMES = "abcde"
+
+
+def five(wordings=3, count=48):
+    described = {name: {"type": "string", "description": "0"} for name in NAMES}
+    variants = {f"v{n}": dict.fromkeys(NAMES, str(n)) for n in range(1, wordings)}
+    return Suite([tool(**described)], [sample(str(n), dict.fromkeys(NAMES, "x")) for n in range(count)], variants)
+
+
+def simulated(suite, seed, chance):
+    random, plan, trials = Random(seed), sweep_plan(suite, Model("m"), seed=seed), []
+    for job in plan.jobs:
+        words = {
+            name: each["description"]
+            for name, each in job.request.tools[0]["function"]["parameters"]["properties"].items()
+        }
+        answer = reply({name: "x" if random.random() < chance(name, words) else "y" for name in NAMES})
+        trials.append(Trial("m", job.variant, job.sample, 0, answer))
+    return Run(Record(suite, [plan.models[0].written()], trials, mixes=plan.mixes))
+
+
+def test_five_parameters_in_three_wordings_take_under_a_third_of_the_calls():
+    plan = sweep_plan(five(), Model("m"))
+    assert len(plan.jobs) == 48 * 3 <= 48 * (1 + 5 * 2) / 3
+    assert len(plan.mixes.slots) == 18
+    for one, other in combinations(range(5), 2):
+        met = Counter((plan.mixes.slots[job.variant][one], plan.mixes.slots[job.variant][other]) for job in plan.jobs)
+        assert set(met.values()) == {16}
+
+
+@pytest.mark.parametrize("wordings", [3, 4])
+def test_a_sweep_finds_the_planted_effect_and_spill_over_and_little_else(wordings):
+    def chance(name, words):
+        if name == "c":
+            return 0.2 if words["b"] == "2" else 0.9
+        return 0.95 if (name, words[name]) in (("a", "1"), ("b", "2")) else 0.35 if name in "ab" else 0.8
+
+    planted = {("book.a", "v1", "book.a"), ("book.b", "v2", "book.b"), ("book.b", "v2", "book.c")}
+    suite, found, false, right_winner = five(wordings), 0, 0, 0
+    for seed in range(40):
+        result = simulated(suite, seed, chance)
+        cells = [
+            cell for cell in result.analysis.comparison if cell["verdict"] != "unclear" and "(" not in cell["parameter"]
+        ]
+        verdicts = {(cell["changed"], cell["variant"], cell["parameter"]) for cell in cells}
+        found, false = found + (planted <= verdicts), false + bool(verdicts - planted)
+        right_winner += result.winners() == {"book.a": "1"}
+    assert found >= 34 and false <= 2 and right_winner >= 34
+
+
+def test_a_sweep_pads_with_the_baseline_and_survives_saving(server, tmp_path):
+    suite = five(2, 24).with_variant("more", {"a": "2"})
+    server.script = lambda seen: [
+        ("book", dict.fromkeys(NAMES, "x") | {"a": "x" if seen.description("a") == "2" else "y"})
+    ]
+    result = sweep(suite, Model("m", base_url=server.url))
+    assert Counter(seen.description("b") for seen in server.seen) == {"0": 48, "1": 24}
+    assert result.winners() == {"book.a": "2"} and "not yet been run" in result.conclusion
+    result.save(tmp_path)
+    assert Run.load(tmp_path).compare().equals(result.compare())
+
+
+def dates():
+    days = {f"the day numbered {n}": f"{2000 + n}-03-04" for n in range(40)}
+    return days, Suite(
+        [tool(required=["day"], day="string")], [sample(said, {"day": day}) for said, day in days.items()]
+    )
+
+
+def test_improve_states_the_format_and_sees_nothing_held_out(server):
+    days, suite = dates()
+
+    def script(seen):
+        if seen.tools[0]["name"] == "propose":
+            return [("propose", {"descriptions": ["Some day."]})]
+        return [("book", {"day": days[seen.said] if "YYYY-MM-DD" in seen.description("day") else seen.said[4:]})]
+
+    server.script = script
+    model = Model("m", base_url=server.url)
+    found = improve(suite, model, writer=model, budget=200)
+    assert found.errors == (20, 0) and "YYYY-MM-DD" in found.diff() and "improved" in found.suite.variants
+    assert len(server.seen) <= found.calls <= 200 and "Some day." in repr(server.seen)
+    held = {each.id for each in found.run.suite.samples}
+    first_held_out = min(n for n, seen in enumerate(server.seen) if seen.said in held)
+    tuning, confirming = server.seen[:first_held_out], server.seen[first_held_out:]
+    assert len(confirming) == 40 and {seen.said for seen in confirming} == held
+    proposals = repr([seen.body for seen in tuning]) + repr([seen.tools for seen in confirming])
+    assert not [
+        said for said in held if days[said] in proposals or f"{said}\\n" in proposals or f"{said}'" in proposals
+    ]
+
+
+def test_improve_recommends_nothing_that_fails_on_the_held_out_samples(server):
+    days, suite = dates()
+    tuning = {each.id for each in suite.split()[0].samples}
+    server.script = lambda seen: [
+        ("book", {"day": days[seen.said] if seen.description("day") and seen.said in tuning else "?"})
+    ]
+    found = improve(suite, Model("m", base_url=server.url))
+    assert (found.edits, found.errors, found.suite) == ({}, (20, 20), suite)
+    assert "nothing is recommended" in found.run.conclusion
+    with pytest.raises(ParamlabError, match="budget must be at least 64"):
+        improve(suite, Model("m", base_url=server.url), budget=50)
