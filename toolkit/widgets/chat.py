@@ -1,0 +1,56 @@
+"""Conversations and calls, as they are shown."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from toolkit.files import Json, to_json
+from toolkit.schema.tool import Parameter
+from toolkit.schema.validation import Validator, Violation
+from toolkit.suite.sample import text_of
+from toolkit.widgets.markup import Html, cells, chip, clipped, el, hint
+
+_CONSTRAINTS = ("enum", "const", "format", "pattern", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
+_CONSTRAINTS_OF_SIZE = ("multipleOf", "minLength", "maxLength", "minItems", "maxItems", "uniqueItems")
+
+
+def conversation(messages: Sequence[Json]) -> Html:
+    return el("div.chat", map(bubble, messages))
+
+
+def bubble(message: Json) -> Html:
+    role, text = message["role"], clipped(text_of(message), 4000)
+    if role in ("system", "developer"):
+        return el("details.aside", el("summary", "System prompt"), el("div.words", text))
+    functions = [call["function"] for call in message.get("tool_calls") or ()]
+    calls = (el("code", clipped(f"{each['name']}({each.get('arguments', '')})", 1000)) for each in functions)
+    return el(f"div.bubble.{'from-user' if role == 'user' else ''}", el("span.role", role), text, calls)
+
+
+def call_card(name: str, arguments: Json, validator: Validator | None) -> Html:
+    """A call, and for each argument the constraints that it keeps or breaks."""
+    if not validator:
+        return el("div.call", el("code", name), chip("no such tool", "bad"), el("pre.listing", to_json(arguments, 2)))
+    broken, known = validator.violations(arguments), validator.tool.root.children
+    rows = (
+        cells(el("code", key), el("code.value", to_json(value)), _checks(key, known, broken))
+        for key, value in arguments.items()
+    )
+    return el(
+        "div.call",
+        el(
+            "div.actions",
+            el("code", el("b", name)),
+            chip("breaks the schema", "bad") if broken else chip("valid", "good"),
+        ),
+        el("table.table", el("tbody", rows)) if arguments else hint("No arguments"),
+        (el("div.finding.bad", each.message) for each in broken if not each.at),
+    )
+
+
+def _checks(key: str, known: Mapping[str, Parameter], broken: Sequence[Violation]) -> Any:
+    if key not in known:
+        return chip("✗ not in the schema", "bad")
+    if own := [each for each in broken if each.at[:1] == (key,)]:
+        return [chip(f"✗ {clipped(each.message, 160)}", "bad") for each in own]
+    held = [known[key].type, *(name for name in (*_CONSTRAINTS, *_CONSTRAINTS_OF_SIZE) if name in known[key].schema)]
+    return [chip(f"✓ {name}") for name in held if name]

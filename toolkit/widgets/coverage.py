@@ -1,0 +1,71 @@
+"""Which parameters and values lack samples, and which are prose."""
+
+from statistics import mean
+from typing import Any
+
+from toolkit.schema.keywords import listed
+from toolkit.schema.tool import Parameter
+from toolkit.widgets import labels
+from toolkit.widgets.markup import Html, action, cells, chip, clipped, el, hint, paged, table
+from toolkit.widgets.part import Part
+from toolkit.widgets.state import State
+from toolkit.widgets.values import as_typed
+
+PAGE = 15
+PROSE_WORDS = 5  # the mean length from which no two writers would agree on a value
+
+
+class Coverage(Part):
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._page, self._counted = 0, object()
+        self._values: dict[str, list[Any]] = {}
+        self.list = self.view(page=self._turn, prose=self._toggle)
+        self.children = (self.notice, self.list)
+
+    def refresh(self) -> None:
+        suite = self.state.suite
+        if self._counted is not suite:
+            self._counted, self._values = suite, suite.with_samples(labels.in_sight(suite)).coverage()
+        leaves = [leaf for tool in suite.tools for leaf in tool.root.leaves]
+        shown, pager = paged(sorted(leaves, key=lambda leaf: len(self._values[leaf.path])), self._page, PAGE)
+        self.list.show(
+            hint("How many labels give each parameter a value, the fewest first."),
+            table(["Parameter", "Labels", "Values that none expects", "Scoring"], map(self._row, shown)),
+            pager,
+        )
+
+    def _row(self, leaf: Parameter) -> Html:
+        values, is_loose = self._values[leaf.path], leaf.path in self.state.suite.presence_only
+        seen = [each for value in values for each in (value if isinstance(value, list) else [value])]
+        unseen = [v for v in listed((leaf.item or leaf).schema, "enum") if v not in [*seen, leaf.schema.get("default")]]
+        scoring = (
+            [chip("only on being given", "info"), action("Score the value", "prose", leaf.path, look="quiet")]
+            if is_loose
+            else [
+                chip("looks like prose", "warn") if is_prose(leaf, values) else "by value",
+                _is_free_text(leaf) and action("Score only presence", "prose", leaf.path, look="quiet"),
+            ]
+        )
+        return cells(
+            el("code", leaf.path),
+            f"{len(values):,}" if values else chip("none", "bad"),
+            clipped(", ".join(map(as_typed, unseen)), 120),
+            el("div.actions", scoring),
+        )
+
+    def _turn(self, page: str) -> None:
+        self._page = int(page)
+
+    def _toggle(self, path: str) -> None:
+        suite = self.state.suite
+        self.state.change(suite.with_settings(presence_only=sorted(suite.presence_only ^ {path}) or None))
+
+
+def _is_free_text(leaf: Parameter) -> bool:
+    return leaf.type == "string" and not leaf.schema.keys() & {"enum", "const", "format", "pattern"}
+
+
+def is_prose(leaf: Parameter, values: list[Any]) -> bool:
+    lengths = [len(value.split()) for value in values if isinstance(value, str)]
+    return _is_free_text(leaf) and bool(lengths) and mean(lengths) >= PROSE_WORDS

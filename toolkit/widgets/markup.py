@@ -1,0 +1,89 @@
+"""HTML that is escaped by construction: only what is already `Html` goes in as it is."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class Html(str):
+    pass
+
+
+def joined(*children: Any) -> Html:
+    """Text, markup, and any nesting of them. None and False stand for nothing."""
+
+    def one(child: Any) -> str:
+        if isinstance(child, str):
+            return child if isinstance(child, Html) else escape(child)
+        if isinstance(child, Iterable):
+            return joined(*child)
+        return "" if child is None or child is False else escape(str(child))
+
+    return Html("".join(map(one, children)))
+
+
+def el(selector: str, *children: Any, **attributes: Any) -> Html:
+    """`el("p.hint", text, data_for="x")`. Classes get the prefix `wb-`, to keep clear of the notebook's."""
+    tag, *classes = selector.split(".")
+    attributes["class"] = " ".join(f"wb-{name}" for name in classes if name) or None
+    written = "".join(
+        f' {name.replace("_", "-")}="{escape("true" if value is True else str(value))}"'
+        for name, value in attributes.items()
+        if value is not None and value is not False
+    )
+    return Html(f"<{tag}{written}>{joined(*children)}{'' if tag == 'input' else f'</{tag}>'}")
+
+
+def action(label: Any, do: str, value: object = "", *, look: str = "", key: str = "", **attributes: Any) -> Html:
+    """A button that calls its view's handler named `do`. `key` presses it while the view has the focus."""
+    hint = key and el("kbd", key.upper())
+    return el(f"button.button.{look}", label, hint, data_do=do, data_value=value, data_key=key or None, **attributes)
+
+
+def from_report(markup: str) -> Html:
+    """A piece of the report, which has escaped it already and has its own styles."""
+    return Html(f'<div class="paramlab">{markup}</div>')
+
+
+def chip(text: object, tone: str = "") -> Html:
+    return el(f"span.chip.{tone}", text)
+
+
+def hint(*text: Any, title: str | None = None) -> Html:
+    return el("p.hint", text, title=title)
+
+
+def empty(title: str, advice: str, *actions: Html) -> Html:
+    return el("div.empty", el("strong", title), hint(advice), el("div.actions", actions))
+
+
+def table(head: Sequence[str], rows: Iterable[Html], look: str = "") -> Html:
+    return el(f"table.table.{look}", el("thead", el("tr", (el("th", name) for name in head))), el("tbody", rows))
+
+
+def cells(*contents: Any, **attributes: Any) -> Html:
+    return el("tr", (el("td", each) for each in contents), **attributes)
+
+
+def paged(items: Sequence[T], page: int, size: int) -> tuple[Sequence[T], Html]:
+    """One page of the items, and the buttons that call the handler `page`."""
+    last = max(0, len(items) - 1) // size
+    page = min(page, last)
+    shown = items[page * size : (page + 1) * size]
+    pager = el(
+        "div.actions.pager",
+        hint(f"{page * size + 1:,}–{page * size + len(shown):,} of {len(items):,}"),
+        action("Previous", "page", page - 1, disabled=page == 0),
+        action("Next", "page", page + 1, disabled=page == last),
+    )
+    return shown, pager if last else Html()
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"

@@ -1,0 +1,138 @@
+"""What every piece of the Workbench can do: make controls, say what went wrong, and work in the background."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from threading import Thread
+from typing import Any
+
+import ipywidgets as w
+
+from toolkit.errors import ParamlabError
+from toolkit.widgets.markup import el
+from toolkit.widgets.state import State
+from toolkit.widgets.view import View
+
+
+def box(look: str, *children: Any) -> Any:
+    return w.Box(children, _dom_classes=[f"wb-{name}" for name in look.split()])
+
+
+def reveal(widget: Any, shown: object) -> None:
+    widget.layout.display = None if shown else "none"
+
+
+class Part(w.VBox):
+    def __init__(self, state: State) -> None:
+        super().__init__(_dom_classes=["wb-stack"])
+        self.state, self.notice = state, View()
+        self._filling = False
+        self._workers: list[Thread] = []
+
+    def refresh(self) -> None:
+        """Show the state as it is now. It is called after every change, so it is quick when little has changed."""
+
+    def say(self, text: str, tone: str = "good") -> None:
+        self.notice.show(text and el(f"div.notice.{tone}", text, role="alert" if tone == "bad" else "status"))
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """A callback's exception would go to a log that nobody reads."""
+        try:
+            yield
+        except (ParamlabError, OSError) as error:
+            self.say(str(error), "bad")
+        except Exception as error:
+            self.say(f"Something went wrong inside paramlab: {type(error).__name__}: {error}", "bad")
+
+    @contextmanager
+    def filling(self) -> Iterator[None]:
+        """Set controls without that being taken for the user's doing."""
+        before, self._filling = self._filling, True
+        try:
+            yield
+        finally:
+            self._filling = before
+
+    def handler(self, act: Callable[..., object]) -> Callable[..., None]:
+        def handle(*arguments: Any) -> None:
+            with self.state.lock, self.reporting():
+                if not self._filling:
+                    self.say("")
+                    act(*arguments)
+                    self.refresh()
+
+        return handle
+
+    def view(self, **handlers: Callable[[str], object]) -> View:
+        return View({name: self.handler(act) for name, act in handlers.items()})
+
+    def button(self, label: str, act: Callable[[], object], look: str = "plain", **options: Any) -> Any:
+        button = w.Button(description=label, _dom_classes=["wb-button", f"wb-{look}"], **options)
+        button.on_click(self.handler(lambda _: act()))
+        return button
+
+    def field(self, kind: Any, label: str, act: Callable[[Any], object] | None = None, **options: Any) -> Any:
+        if kind is w.Checkbox:
+            options["indent"] = False
+        control = kind(description=label, _dom_classes=["wb-check" if kind is w.Checkbox else "wb-field"], **options)
+        if act:
+            control.observe(self.handler(lambda change: act(change.new)), "value")
+        return control
+
+    def upload(self, label: str, take: Callable[[str, bytes], object], accept: str = "") -> Any:
+        def arrived(change: Any) -> None:
+            with self.filling():
+                control.value = ()  # so that the same file can be chosen again, and is not kept in the widget
+            for file in change.new:
+                take(file["name"], bytes(file["content"]))
+
+        control = w.FileUpload(description=label, accept=accept, icon="", _dom_classes=["wb-button"])
+        control.observe(self.handler(arrived), "value")
+        return control
+
+    def in_background(self, work: Callable[[], object]) -> None:
+        def guarded() -> None:
+            with self.reporting():
+                work()
+
+        worker = Thread(target=guarded, name="paramlab widget", daemon=True)
+        worker.start()
+        self._workers = [*filter(Thread.is_alive, self._workers), worker]
+
+    def wait(self) -> None:
+        """Block until the background work has ended."""
+        while alive := [worker for worker in self._workers if worker.is_alive()]:
+            alive[0].join(0.1)
+
+
+class Pages(Part):
+    """Tabs. Only the page in view is refreshed, so the others cost nothing."""
+
+    def __init__(self, state: State, pages: Mapping[str, Part], look: str = "segments") -> None:
+        super().__init__(state)
+        self.pages, self.current, self._look = pages, next(iter(pages)), look
+        self.badges: dict[str, str] = {}
+        self.tabs = self.view(open=self.turn_to)
+        self.children = (self.tabs, self.notice, *pages.values())
+
+    def turn_to(self, name: str) -> None:
+        self.current = name
+
+    def refresh(self) -> None:
+        tabs = (
+            el(
+                "button",
+                name,
+                (badge := self.badges.get(name)) and el("span.badge", badge),
+                role="tab",
+                aria_selected=name == self.current,
+                data_do="open",
+                data_value=name,
+            )
+            for name in self.pages
+        )
+        self.tabs.show(el(f"div.{self._look}", tabs, role="tablist"))
+        with self.pages[self.current].reporting():
+            self.pages[self.current].refresh()
+        for name, page in self.pages.items():
+            reveal(page, name == self.current)

@@ -1,0 +1,169 @@
+"""The heat map, what went wrong in each cell, and the report."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import ipywidgets as w
+
+from toolkit.errors import ParamlabError
+from toolkit.files import to_json
+from toolkit.report import Run, html, summary, tables
+from toolkit.scoring import diagnosis
+from toolkit.scoring.analysis import Miss
+from toolkit.scoring.tally import SUMMARY_ROWS
+from toolkit.suite.sample import HELD_OUT
+from toolkit.widgets import labels
+from toolkit.widgets.heat_map import HeatMap, key
+from toolkit.widgets.markup import Html, action, cells, chip, clipped, counted, el, empty, hint, joined, paged, table
+from toolkit.widgets.panel import Panel
+from toolkit.widgets.part import box, reveal
+
+PAGE = 8
+_BESIDE = {"when_given": "when given", "invented_rate": "invented", "when_called": "when called"}
+
+
+class Results(Panel):
+    """Read a run. `value` is the run, rescored as labels are corrected; `suite` holds those labels."""
+
+    mirrors = "run"
+
+    def build(self) -> list[Any]:
+        self._page, self._kind = 0, ""
+        self._grouped: tuple[object, dict[str, list[Miss]]] = None, {}
+        self._listed: Sequence[Miss] = []
+        self.heat_map = HeatMap(self.state)
+        self.detail = self.view(page=self._turn, kind=self._filter, accept=self._accept, reword=self._reword)
+        self.notes = self.view(winners=self._combine, tab=self.state.open)
+        self.folder = self.field(w.Text, "Folder for the report", value="out")
+        self.redact = self.field(w.Checkbox, "Leave out conversations and values")
+        self.save, self.download = (
+            self.button("Save report", self._save, "primary"),
+            self.button("Download", self._download),
+        )
+        self._body = box("results", self.heat_map, self.detail)
+        self._sharing = box("row footer", self.folder, self.save, self.download, self.redact)
+        self.state.observe(lambda _: self._filter(""), "cell")
+        return [self._body, self.notes, self._sharing]
+
+    def refresh(self) -> None:
+        run = self.state.results()[0]
+        reveal(self._body, run)
+        reveal(self._sharing, run and not self.state.running)
+        if not run:
+            go = [action("Go to Run", "tab", "Run", look="primary")] * bool(self.state.tab)
+            self.notes.show(empty("No results yet", "Run the suite to see which parameters the model gets wrong.", *go))
+            return
+        self.heat_map.refresh()
+        cell = next((cell for cell in self.state.cells if key(cell) == self.state.cell), None)
+        advice = bool(self.state.cells) and empty("Click a cell", "It shows what went wrong there, and how often.")
+        self.detail.show(self._detail(run, cell) if cell else advice)
+        has_winners = run.record.mixes and not self.state.running and run.winners()
+        self.notes.show(
+            bool(has_winners) and el("div.actions", action("Combine the winners in a new variant", "winners")),
+            map(hint, summary.notes(run.analysis)),
+        )
+
+    def _detail(self, run: Run, cell: summary.Cell) -> Html:
+        row, suite = cell.figures["parameter"], self.suite
+        misses = run.analysis.misses.get(cell.arm, {}).get(row, [])
+        if self._grouped[0] != (source := (run, suite, key(cell))):
+            held = {sample.id for sample in suite.samples if HELD_OUT in sample.tags}
+            self._grouped = source, diagnosis.kinds([miss for miss in misses if miss.graded.sample.id not in held])
+        kinds = self._grouped[1]
+        hidden = len(misses) - sum(map(len, kinds.values()))
+        kind = self._kind if self._kind in kinds else next(iter(kinds), "")
+        self._listed, pager = paged(kinds.get(kind, []), self._page, PAGE)
+        can_reword = bool(self.state.tab) and row not in SUMMARY_ROWS
+        problems = (
+            el("button.kind", el("b", len(found)), name, data_do="kind", data_value=name, aria_current=name == kind)
+            for name, found in kinds.items()
+        )
+        rows = (self._row(run, cell, number, miss) for number, miss in enumerate(self._listed))
+        return el(
+            "div.card.stack",
+            el(
+                "div.actions",
+                el("h3.path", row),
+                chip(cell.arm.variant),
+                verdict(cell),
+                can_reword and action("Reword", "reword", row, look="last"),
+            ),
+            _figures(cell),
+            el("div.kinds", problems),
+            bool(kinds) and table(["Conversation", "Expected", "Extracted", ""], rows, "misses"),
+            pager,
+            bool(hidden) and hint(f"{counted(hidden, 'miss', 'misses')} on held-out samples, not shown."),
+            not misses and cell.figures["accuracy"] == 1 and hint("Nothing went wrong here."),
+        )
+
+    def _row(self, run: Run, cell: summary.Cell, number: int, miss: Miss) -> Html:
+        found = tables.miss(run.analysis, cell.arm, cell.figures["parameter"], "", miss)
+        what = "value" if labels.is_about_one_value(miss) else "whole reply"
+        accept = action("Accept", "accept", number, look="quiet", title=f"The label was wrong: take the model's {what}")
+        text = found["conversation"]
+        return cells(
+            el("div.words", text if len(text) < 500 else f"…{text[-500:]}"),
+            _value(found["expected"], "good"),
+            _value(found["extracted"], "bad"),
+            labels.can_accept(miss) and not self.state.running and accept,
+        )
+
+    def _turn(self, page: str) -> None:
+        self._page = int(page)
+
+    def _filter(self, kind: str) -> None:
+        self._page, self._kind = 0, kind
+
+    def _accept(self, number: str) -> None:
+        miss = self._listed[int(number)]
+        self.state.change(labels.with_models_answer(self.suite, miss))
+        self.say(f"The label of {miss.graded.sample.id} is now the model's answer. The run was rescored with no call.")
+
+    def _reword(self, path: str) -> None:
+        self.state.select(path)
+        self.state.open("Wordings")
+
+    def _combine(self, _: str) -> None:
+        self.state.change(self.suite.with_variant("winners", self._run.winners()))
+        self.say("Added the variant winners. It has not been run yet.")
+
+    @property
+    def _run(self) -> Run:
+        if not (run := self.state.results()[0]):
+            raise ParamlabError("There is no run yet.")
+        return run
+
+    def _save(self) -> None:
+        report = self._run.save(self.folder.value.strip() or "out", redact=self.redact.value)
+        self.say(f"Wrote {report}, with the tables beside it. The report is one file that opens anywhere.")
+
+    def _download(self) -> None:
+        self.notes.download("report.html", html.page(self._run.analysis, None, redact=self.redact.value))
+
+
+def verdict(cell: summary.Cell) -> Html:
+    if not (change := cell.change):
+        return Html()
+    tone = {"better": "good", "worse": "bad"}.get(change["verdict"], "")
+    return chip(f"{cell.sign} {summary.points(change['delta'])} points, {change['verdict']}".strip(), tone)
+
+
+def _figures(cell: summary.Cell) -> Html:
+    figures, change = cell.figures, cell.change
+    shares = [("accuracy", figures["accuracy"]), *((name, figures[each]) for each, name in _BESIDE.items())]
+    return joined(
+        el("div.figures", (el("div", el("b", f"{share:.0%}"), name) for name, share in shares if share is not None)),
+        change
+        and hint(
+            f"Against the baseline it fixed {counted(change['fixed'], 'sample')} and broke {change['broken']:,} ",
+            f"(p = {change['p']:.2g}). " if change["p"] >= 0.001 else "(p < 0.001). ",
+            change["needed"] and f"About {change['needed']:,} samples would settle it. ",
+            change["note"],
+        ),
+    )
+
+
+def _value(value: Any, tone: str) -> Html:
+    if value is None:
+        return hint("(not given)")
+    return el(f"code.value.{tone}", clipped(value if isinstance(value, str) else to_json(value), 400))

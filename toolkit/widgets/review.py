@@ -1,0 +1,89 @@
+"""Labelling drafts, one key each."""
+
+from toolkit.suite import Sample
+from toolkit.widgets import labels
+from toolkit.widgets.chat import bubble, call_card, conversation
+from toolkit.widgets.label_form import LabelForm
+from toolkit.widgets.markup import Html, action, chip, clipped, counted, el, empty, hint, joined
+from toolkit.widgets.part import Part, reveal
+from toolkit.widgets.state import State
+
+
+class Review(Part):
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._queue: list[labels.Draft] = []
+        self._queued_from: object = None
+        self._skipped: dict[str, int] = {}  # they go to the back, in the order of skipping
+        self.card = self.view(accept=self._accept, correct=self._correct, skip=self._skip, all=self._accept_all)
+        self.form = LabelForm(state, self._corrected)
+        self.children = (self.notice, self.card, self.form)
+
+    def refresh(self) -> None:
+        suite, run = self.state.suite, None if self.state.running else self.state.run
+        if self._queued_from != (suite, run):
+            self._queued_from, self._queue = (suite, run), labels.drafts(suite, run)
+        self._queue.sort(key=lambda draft: self._skipped.get(draft.sample.id, 0))
+        reveal(self.card, not self.form.sample)
+        advice = "Upload a chat log, and each assistant turn in it waits here to be accepted or corrected."
+        self.card.show(self._card(self._queue[0]) if self._queue else empty("Nothing to review", advice))
+
+    @property
+    def _acceptable(self) -> list[labels.Draft]:
+        return [draft for draft in self._queue if draft.sample.proposed is not None and not draft.fault]
+
+    def _card(self, draft: labels.Draft) -> Html:
+        sample, ready = draft.sample, len(self._acceptable)
+        can_accept = sample.proposed is not None and not draft.fault
+        said = el("div.stack", el("h3", "Conversation"), conversation(self.state.suite.conversation(sample)))
+        proposal = el(
+            "div.stack",
+            el("h3", "Proposed label ", sample.source and chip(f"from {sample.source}")),
+            self._proposal(sample),
+            draft.fault and el("div.finding.bad", draft.fault),
+            bool(draft.answers) and el("h3", "The variants disagree"),
+            (el("div", chip(names), el("code.value", clipped(reply, 400))) for names, reply in draft.answers),
+        )
+        buttons = el(
+            "div.actions",
+            action("Accept", "accept", look="primary", key="a", disabled=not can_accept),
+            action("Correct", "correct", key="c"),
+            action("Skip", "skip", key="s"),
+            hint(f"{counted(len(self._queue), 'draft')} left"),
+            ready > 1 and action(f"Accept all {ready:,} valid", "all", look="quiet.last"),
+        )
+        return el("div.stack", buttons, el("div.card.halves", said, proposal))
+
+    def _proposal(self, sample: Sample) -> Html:
+        key = self.state.suite.key
+        if sample.proposed is None:
+            return hint(sample.note or "None yet. Run the suite and the model proposes one, or label it with Correct.")
+        if not sample.proposed:
+            return joined(
+                el("div.call", el("b", "No call")),
+                sample.note and bubble({"role": "assistant", "content": sample.note}),
+            )
+        return joined(
+            call_card(*call, key.validator(call.tool) if call.tool in key.tools else None) for call in sample.proposed
+        )
+
+    def _accept(self, _: str) -> None:
+        if self._queue and self._queue[0] in self._acceptable[:1]:  # a key may be pressed before the card is redrawn
+            self.state.change(labels.accepted(self.state.suite, self._queue[:1]))
+
+    def _accept_all(self, _: str) -> None:
+        if ready := self._acceptable:
+            self.state.change(labels.accepted(self.state.suite, ready))
+            self.say(f"Accepted {counted(len(ready), 'proposal')} unread. Any mistake in them is now a label.", "info")
+
+    def _skip(self, _: str) -> None:
+        for draft in self._queue[:1]:
+            self._skipped[draft.sample.id] = max(self._skipped.values(), default=0) + 1
+
+    def _correct(self, _: str) -> None:
+        for sample in (draft.sample for draft in self._queue[:1]):
+            self.form.begin(sample, f"{sample.source}, corrected" if sample.source else "typed in the Workbench")
+
+    def _corrected(self, _: Sample | None) -> None:
+        self.refresh()
+        self.card.focus()

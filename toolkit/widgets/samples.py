@@ -1,0 +1,40 @@
+"""The samples: a list, a queue of drafts to label, and what they cover."""
+
+from typing import Any
+
+from toolkit.suite.formats import FORMATS, read_samples
+from toolkit.widgets.coverage import Coverage
+from toolkit.widgets.markup import counted
+from toolkit.widgets.panel import Panel
+from toolkit.widgets.part import Pages, box
+from toolkit.widgets.review import Review
+from toolkit.widgets.sample_list import SampleList
+
+
+class Samples(Panel):
+    """Add and label samples. `value` is the suite as edited."""
+
+    def build(self) -> list[Any]:
+        self.list, self.review, self.coverage = SampleList(self.state), Review(self.state), Coverage(self.state)
+        self.pages = Pages(self.state, {"Browse": self.list, "Review": self.review, "Coverage": self.coverage})
+        self.file = self.upload("Upload a spreadsheet or chat log", self._read, ",".join(FORMATS))
+        tabs, *pages = self.pages.children
+        self.pages.children = (box("row toolbar", tabs, self.file), *pages)
+        return [self.pages]
+
+    def refresh(self) -> None:
+        drafts = sum(sample.is_draft and not sample.skip for sample in self.suite.samples)
+        self.pages.badges = {"Review": f"{drafts:,}" if drafts else ""}
+        self.pages.refresh()
+
+    def _read(self, name: str, data: bytes) -> None:
+        before = self.suite
+        self.state.change(before.add_samples(read_samples(name, before.tools, data)))
+        new = self.suite.samples[len(before.samples) :]
+        drafts = sum(sample.is_draft for sample in new)
+        advice = f" {drafts:,} have no label yet, and are not scored until you give them one." if drafts else ""
+        self.say(f"Added {counted(len(new), 'sample')} from {name}.{advice}")
+        self.pages.turn_to("Review" if drafts else "Browse")
+        if drafts:
+            self.refresh()
+            self.review.card.focus()

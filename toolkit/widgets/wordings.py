@@ -1,0 +1,118 @@
+"""One parameter's wordings, side by side."""
+
+from collections import Counter
+from itertools import count
+from typing import Any
+
+import ipywidgets as w
+
+from toolkit.errors import ParamlabError
+from toolkit.files import to_json
+from toolkit.report import html, summary
+from toolkit.schema.tool import Tool
+from toolkit.schema.variant import BASELINE
+from toolkit.scoring.tally import RIGHT_TOOL
+from toolkit.suite import Suite
+from toolkit.widgets.markup import Html, action, chip, el, from_report, hint, joined
+from toolkit.widgets.panel import Panel
+from toolkit.widgets.part import box
+from toolkit.widgets.results import verdict
+from toolkit.widgets.tree import Tree
+
+
+class Wordings(Panel):
+    """Add, compare and adopt descriptions. `value` is the suite as edited."""
+
+    def build(self) -> list[Any]:
+        self.tree = Tree(self.state, self._marks)
+        self.cards = self.view(adopt=self._adopt, adopt_all=self._adopt_all, edit=self._edit, remove=self._remove)
+        self.text = self.field(w.Textarea, "Another wording", rows=3, placeholder="A description to test")
+        self.variant = self.field(w.Combobox, "In the variant")
+        self.add = self.button("Add wording", self._add, "primary")
+        main = box("stack", self.cards, self.text, box("row", self.variant, self.add))
+        return [box("split", box("stack side", self.tree), main)]
+
+    @property
+    def _path(self) -> str:
+        return self.state.selected[1].path
+
+    def refresh(self) -> None:
+        self.tree.refresh()
+        names = [BASELINE, *(name for name, variant in self.suite.variants.items() if self._path in variant.edits)]
+        self.cards.show(el("h3.path", self._path), el("div.cards", map(self._card, names)))
+        self.variant.options = list(self.suite.variants)
+        self.variant.placeholder = next(name for n in count(1) if (name := f"wording {n}") not in self.suite.variants)
+
+    def _marks(self, _: Tool) -> dict[str, Html]:
+        counts = Counter(path for variant in self.suite.variants.values() for path in variant.edits)
+        return {path: el("span.badge", f"+{number}", title="Other wordings") for path, number in counts.items()}
+
+    def _card(self, name: str) -> Html:
+        edits = self.suite.variant(name).edits
+        old, edit = self.state.selected[0].description_at(self._path), edits.get(self._path, {})
+        new = edit.get("description", old) or ""
+        actions = [action("Adopt", "adopt", name, title="Make this wording the baseline's")]
+        actions += [action(f"Adopt all {len(edits)}", "adopt_all", name, title="The whole variant")] * (len(edits) > 1)
+        actions += [action("Edit", "edit", name, look="quiet"), action("Remove", "remove", name, look="quiet")]
+        return el(
+            "div.card.wording",
+            el("strong", name),
+            el("div.words", from_report(html.word_diff(old, new)) if new != old else old or hint("No description")),
+            el("div", (el("code.keyword", f"{k}: {to_json(v)}") for k, v in edit.items() if k != "description")),
+            el("div.foot", self._score(name), name != BASELINE and el("div.actions", actions)),
+        )
+
+    def _score(self, name: str) -> Html:
+        run, outdated = self.state.results()
+        parameter = self.state.selected[1]
+        rows = [leaf.path for leaf in parameter.leaves] if parameter.keys else [RIGHT_TOOL]
+        found = [
+            cell
+            for cell in (self.state.cells if run else ())
+            if cell.arm.variant == name
+            and cell.arm.changed in ("", parameter.path)
+            and cell.figures["parameter"] in rows
+        ]
+        return joined(_figure(cell, rows != [parameter.path], name in outdated) for cell in found) or hint(
+            "Not run yet"
+        )
+
+    def _add(self) -> None:
+        if not (text := self.text.value.strip()):
+            raise ParamlabError("Type the wording first.")
+        name = self.variant.value.strip() or self.variant.placeholder
+        edits = self.suite.variants[name].edits if name in self.suite.variants else {}
+        edits = edits | {self._path: edits.get(self._path, {}) | {"description": text}}
+        self.state.change(self.suite.with_variant(name, edits))
+        self.text.value = self.variant.value = ""
+
+    def _edit(self, name: str) -> None:
+        edit = self.suite.variants[name].edits[self._path]
+        self.text.value = edit.get("description") or self.state.selected[0].description_at(self._path)
+        self.variant.value = name
+        self.text.focus()
+
+    def _without(self, name: str) -> Suite:
+        rest = {path: edit for path, edit in self.suite.variants[name].edits.items() if path != self._path}
+        return self.suite.with_variant(name, rest) if rest else self.suite.without_variant(name)
+
+    def _remove(self, name: str) -> None:
+        self.state.change(self._without(name))
+
+    def _adopt(self, name: str) -> None:
+        self.state.change(self._without(name).edit({self._path: self.suite.variants[name].edits[self._path]}))
+        self.say(f"The wording from {name} is now the baseline's.")
+
+    def _adopt_all(self, name: str) -> None:
+        self.state.change(self.suite.adopt(name))
+        self.say(f"{name} is now the baseline.")
+
+
+def _figure(cell: summary.Cell, is_named: bool, is_outdated: bool) -> Html:
+    figures = cell.figures
+    return el(
+        f"div.score.{'stale' if is_outdated else ''}",
+        el("b", f"{figures['accuracy']:.0%}"),
+        hint(is_named and f"{figures['parameter']}, ", f"n = {figures['n']:,}", title=cell.arm.model),
+        chip("outdated", "warn") if is_outdated else verdict(cell),
+    )
