@@ -1,21 +1,271 @@
-import pytest
+"""Every rule on tools: what draws it, what must not, and that its fix clears it."""
 
-from toolkit.schema.lint import fixes, lint
-from toolkit.schema.tool import Tool
-from toolkit.schema.variant import Variant
+import re
+from pathlib import Path
+from random import Random
+
+import pytest
+from dialect_samples import random_tool
+
+from toolkit import ParamlabError, Tool, Variant
+from toolkit.schema.lint import TARGETS, fixes, lint, lint_tool, untested_on_ollama
+from toolkit.schema.lint.linter import RULES
+
+ABOUT = "Reserve a table. Call this when the user wants to eat out. Returns the booking."
+CLEAR = "Whatever the guest asked the host for."
+
+
+def tool(properties=None, name="book_table", about=ABOUT, extra=None, **root):
+    properties = properties or {}
+    return Tool(
+        name, about, {"type": "object", "properties": properties, "required": list(properties)} | root, extra or {}
+    )
+
+
+def one(kind="string", description=CLEAR, name="wish", **keywords):
+    """A tool with one required parameter."""
+    return tool({name: ({"type": kind} if kind else {}) | {"description": description} | keywords})
+
+
+def optional(*arguments, **keywords):
+    return tool(one(*arguments, **keywords).parameters["properties"], required=[])
+
+
+def switched(description, name="terrace_side"):
+    area = {"type": "string", "description": "Where to sit.", "enum": ["terrace", "hall"]}
+    return tool({"area_type": area, name: {"type": "string", "description": description}}, required=["area_type"])
+
+
+def nested(levels):
+    return {"type": "object", "properties": {"inner": nested(levels - 1)}} if levels else {"type": "string"}
+
+
+TEXT = {"type": "string", "description": CLEAR}
+FIXED, ADVISED = True, False
+# The rule, a tool that draws it, and whether it comes with a mechanical fix.
+CASES = [
+    ("broken-schema", one(enum="a, b"), ADVISED),
+    ("broken-schema", one(pattern="("), ADVISED),
+    ("broken-schema", one(**{"$ref": "https://example.com/wish.json"}), ADVISED),
+    ("root-type", tool(type="array"), ADVISED),
+    ("nonstandard-type", one("float"), FIXED),
+    ("nonstandard-type", tool(type="dict"), FIXED),
+    ("nonstandard-type", one(["str", "null"]), FIXED),
+    ("nonstandard-type", one("array", items={"type": "int"}), FIXED),
+    ("nonstandard-type", one("money"), ADVISED),
+    ("unknown-required", tool({"wish": TEXT}, required=["wihs"]), FIXED),
+    ("unknown-required", one("object", properties={"dish": TEXT}, required=["drink"]), FIXED),
+    (
+        "unknown-required",
+        one("array", items={"type": "object", "properties": {"dish": TEXT}, "required": ["x"]}),
+        ADVISED,
+    ),
+    ("impossible-bounds", one("integer", minimum=9, maximum=1), ADVISED),
+    ("impossible-bounds", one("number", exclusiveMinimum=1, maximum=1), ADVISED),
+    ("impossible-bounds", one("array", items={"type": "string", "minLength": 3, "maxLength": 2}), ADVISED),
+    ("bad-enum", one(enum=[]), FIXED),
+    ("bad-enum", one("integer", enum=["1", "2"]), ADVISED),
+    ("bad-enum", one("array", items={"type": "string"}, enum=["a"]), ADVISED),
+    ("invalid-default", optional("integer", default="ten"), FIXED),
+    ("invalid-default", optional("integer", default=1.5), FIXED),
+    ("invalid-default", optional("integer", default=True), FIXED),
+    ("invalid-default", optional("integer", default=50, maximum=20), FIXED),
+    ("invalid-default", optional(default="roof", enum=["hall"]), FIXED),
+    ("invalid-default", optional(default="today", format="date"), FIXED),
+    ("array-without-items", one("array"), ADVISED),
+    ("missing-type", one(None), ADVISED),
+    ("missing-type", one(None, items={"type": "string"}), FIXED),
+    ("missing-type", Tool("book_table", ABOUT, {"properties": {"wish": TEXT}}), FIXED),
+    ("misspelt-keyword", one(max_length=9), ADVISED),
+    ("misspelt-keyword", one("integer", min=1), ADVISED),
+    ("misspelt-keyword", Tool("book_table", ABOUT, {"type": "object", "require": []}), ADVISED),
+    ("misplaced-keyword", one(maximum=9), ADVISED),
+    ("misplaced-keyword", one("array", items={"type": "string"}, maxLength=3), ADVISED),
+    ("required-default", one(default="none"), FIXED),
+    ("many-required", tool({f"wish_{n}": TEXT for n in range(8)}), ADVISED),
+    ("missing-description", tool(about=" "), ADVISED),
+    ("missing-description", one(description=""), ADVISED),
+    ("vague-description", tool(about="Restaurant helper."), ADVISED),
+    ("vague-description", tool(about="This tool books a table."), ADVISED),
+    ("vague-description", one(description="The wish value"), ADVISED),
+    ("vague-description", one(description="Some input data"), ADVISED),
+    ("vague-description", one(description="TODO: write this"), ADVISED),
+    ("vague-description", one("integer", "Guests", "party_size"), ADVISED),
+    ("vague-name", one(name="data"), ADVISED),
+    ("vague-name", one(name="arg_1"), ADVISED),
+    ("vague-name", tool(name="do_stuff"), ADVISED),
+    ("unstated-format", one(name="visitDate"), FIXED),
+    ("unstated-format", one(name="date_from"), FIXED),
+    ("unstated-format", one(name="arrival_time"), FIXED),
+    ("unstated-format", one(name="created_at"), FIXED),
+    ("unstated-format", one(name="email_address"), FIXED),
+    ("unstated-format", one(description="The date of the visit.", name="visit"), FIXED),
+    ("unstated-format", one("array", name="guest_emails", items={"type": "string"}), FIXED),
+    ("when-and-what", tool(about="Reserve a table for a party. Returns the booking."), ADVISED),
+    ("when-and-what", tool(about="Reserve a table when the user wants to eat out."), ADVISED),
+    ("undescribed-property", one("object", properties={"dish": {"type": "string"}}), ADVISED),
+    ("unguided-optional", optional(), ADVISED),
+    ("contradicted-bounds", one("integer", "Guests to seat (1-12).", minimum=1, maximum=8), ADVISED),
+    ("contradicted-bounds", one("number", "Deposit, at most 1,000.", maximum=500), ADVISED),
+    ("contradicted-bounds", one(description="A note of up to 80 characters.", maxLength=50), ADVISED),
+    ("contradicted-bounds", one("array", "Dishes, at most 3 items.", items=TEXT, maxItems=5), ADVISED),
+    ("contradicted-default", optional("integer", "Guests to seat. Default is 2.", default=4), ADVISED),
+    ("contradicted-default", optional("boolean", "Sit outside (default: true).", default=False), ADVISED),
+    ("contradicted-default", optional(description="Defaults to 'hall'.", default="terrace"), ADVISED),
+    ("contradicted-enum", one(description="One of hall, terrace or roof.", enum=["hall", "terrace"]), ADVISED),
+    ("contradicted-format", one(description="Day, as DD/MM/YYYY.", format="date"), FIXED),
+    ("contradicted-required", optional(description="What to prepare (required)."), FIXED),
+    ("contradicted-required", one(description="Optional. What to prepare."), FIXED),
+    ("unenforced-bounds", one("integer", "Guests to seat, between 1 and 12."), FIXED),
+    ("unenforced-default", optional("integer", "Guests to seat (default 2)."), FIXED),
+    ("unenforced-enum", one(description="Either 'hall' or 'terrace'."), FIXED),
+    ("unstated-condition", switched("North or south end."), FIXED),
+    ("unenforced-condition", switched("Required when area_type is 'terrace'."), FIXED),
+    ("unenforced-condition", switched("Needed for the hall area_type.", "floor"), FIXED),
+]
+TARGET_CASES = [
+    *((target, "tool-name", tool(name="book table"), FIXED) for target in TARGETS if target != "ollama"),
+    *((target, "tool-name", tool(name="table.book"), FIXED) for target in ("openai", "azure", "anthropic", "bedrock")),
+    ("openai", "tool-name", tool(name="b" * 65), FIXED),
+    ("mcp", "tool-name", tool(name="b" * 129), FIXED),
+    ("gemini", "tool-name", tool(name="1st_table"), FIXED),
+    ("gemini", "parameter-name", one(name="party-size"), FIXED),
+    ("gemini", "unsupported-keyword", one(const="hall"), ADVISED),
+    ("gemini", "unsupported-keyword", one("array", items={"type": "number", "exclusiveMinimum": 0}), ADVISED),
+    ("azure", "description-length", tool(about=ABOUT * 20), ADVISED),
+    *(
+        (target, *case)
+        for target in ("openai", "azure")
+        for case in [
+            ("not-strict", tool({"wish": TEXT}, extra={"strict": True}), FIXED),
+            (
+                "not-strict",
+                tool({"wish": TEXT}, extra={"strict": True}, additionalProperties=False, required=[]),
+                ADVISED,
+            ),
+            ("not-strict", tool(extra={"strict": True}, additionalProperties=False, allOf=[{}]), ADVISED),
+            ("strict-limits", one(enum=[str(n) for n in range(1001)]), ADVISED),
+            ("strict-limits", tool({"outer": nested(10)}), ADVISED),
+            ("strict-mode", one(format="uri"), ADVISED),
+        ]
+    ),
+    ("ollama", "dropped-keyword", one(pattern="^[A-Z]+$"), FIXED),
+    ("ollama", "dropped-keyword", one("array", items={"type": "string", "format": "date"}), FIXED),
+    ("ollama", "dropped-keyword", optional("integer", minimum=2, maximum=12, default=4), FIXED),
+    ("ollama", "dropped-keyword", tool({"wish": {"$ref": "#/$defs/W"}}, **{"$defs": {"W": TEXT}}), ADVISED),
+]
+# Each is one step from a case above, and draws nothing at all.
+QUIET = [
+    (None, tool(about="Look up the free tables. Use this before booking.")),
+    (None, tool(about="在用户想要外出就餐时预订餐桌。 when returns")),
+    (None, one("integer", "The party size.", "party_size")),
+    (None, one("array", name="items", items={"type": "string"})),
+    (None, one(name="visit_date", format="date")),
+    (None, one(description="Day of the visit, such as 2027-03-04.", name="date")),
+    (None, one("integer", "Minutes that the meal takes.", "dining_time")),
+    (None, one(name="last_update")),
+    (None, one(description="Date range to cover, in words.", name="period")),
+    (None, one("integer", "Guests to seat (1–12).", minimum=1, maximum=12)),
+    (None, one("integer", "Wait in milliseconds, up to 30 seconds.", maximum=30000)),
+    (None, one("array", "Star ratings to accept (1-5).", items={"type": "integer"}, maxItems=3)),
+    (None, one(description="Either a guest's name or their phone number.")),
+    (None, one(description="One of Hall (indoors) or Terrace.", enum=["hall", "terrace"])),
+    (None, one(description="Optional extras that the guest chose.")),
+    (None, one(nullable=True, deprecated=False, title="Wish", **{"x-maximum": 3})),
+    (None, optional(description="Where to sit. Defaults to the nearest table.", default="any")),
+    (None, optional("number", "Tip to add (default: 2).", default=2.0)),
+    (None, optional(["string", "null"], default=None)),
+    (None, optional(default="2027-03-04", format="date")),
+    (None, optional(description="Cursor of the next page.")),
+    (None, tool({"wish": TEXT}, "update_booking", required=[])),
+    (None, switched("Only when sitting outside: north or south.")),
+    ("mcp", tool(name="table.book")),
+    ("gemini", tool(name="table.book:v2")),
+    ("openai", tool(about=ABOUT * 20)),
+    ("openai", tool({"wish": TEXT}, extra={"strict": True}, additionalProperties=False)),
+    ("ollama", one("integer", minimum=1)),
+    ("ollama", one(description="Day of the visit, as YYYY-MM-DD.", format="date")),
+    ("ollama", optional("integer", "Guests to seat (2-12). Default is 4.", minimum=2, maximum=12, default=4)),
+]
+
+
+def drawn(rule, tools, target=None):
+    return [finding for finding in lint(tools, target) if finding.rule == rule]
+
+
+@pytest.mark.parametrize(("target", "rule", "faulty", "is_fixed"), [*((None, *case) for case in CASES), *TARGET_CASES])
+def test_a_fault_is_found_and_its_fix_clears_it(target, rule, faulty, is_fixed):
+    [finding] = drawn(rule, [faulty], target)
+    assert finding.path in faulty.paths
+    assert bool(finding.fix) == is_fixed
+    if target:
+        assert not drawn(rule, [faulty])
+    if is_fixed:
+        after = lint(Variant.of("fixed", fixes([finding]), [faulty]).apply([faulty]), target)
+        before = {each.rule for each in lint([faulty], target)}
+        assert {each.rule for each in after if each.severity != "info"} <= before
+        assert rule not in {each.rule for each in after}
+
+
+@pytest.mark.parametrize(("target", "sound"), QUIET)
+def test_a_sound_tool_draws_nothing(target, sound):
+    assert lint_tool(sound, target) == []
+
+
+def test_every_rule_has_a_case_and_a_row_in_the_docs():
+    assert {case[0] for case in CASES} == {*RULES, "broken-schema"}
+    assert {case[:2] for case in TARGET_CASES} == {(target, rule) for target in TARGETS for rule in TARGETS[target]}
+    rows = re.findall(r"^\| `([\w-]+)` \| (\w+) \|", (Path(__file__).parents[1] / "docs/lint.md").read_text(), re.M)
+    assert {(name, rule[0]) for rules in (RULES, *TARGETS.values()) for name, rule in rules.items()} <= set(rows)
 
 
 @pytest.mark.parametrize(
-    ("rule", "schema"),
+    ("name", "about", "rules"),
     [
-        ("nonstandard-type", {"type": "float"}),
-        ("invalid-default", {"type": "integer", "default": "ten"}),
-        ("unstated-format", {"type": "string", "description": "Start date"}),
-        ("unenforced-bounds", {"type": "integer", "description": "Days ahead (1-30)"}),
+        ("book_table", "Cancel it, if asked. Returns nothing.", ["duplicate-tool"]),
+        ("reserve", ABOUT, ["similar-tools"]),
+        ("get_seats", ABOUT.replace("Reserve a table", "Reserves the tables quickly"), ["similar-tools"]),
+        ("book_room", ABOUT.replace("table", "room"), []),
     ],
 )
-def test_a_fix_clears_its_finding(rule: str, schema: dict[str, object]) -> None:
-    tools = [Tool("plan", "", {"type": "object", "properties": {"start_date": schema}})]
-    assert rule in {finding.rule for finding in lint(tools)}
-    fixed = Variant.of("fixed", fixes(lint(tools)), tools).apply(tools)
-    assert rule not in {finding.rule for finding in lint(fixed)}
+def test_tools_that_cannot_be_told_apart(name, about, rules):
+    assert [finding.rule for finding in lint([tool(), tool(name=name, about=about)])] == rules
+
+
+def test_fixes_join_into_one_variant_and_the_gravest_come_first():
+    tools = [one("float", "Tip to add (1-20).", default=5)]
+    findings = lint(tools)
+    assert [finding.severity for finding in findings] == ["error", "warning", "info"]
+    assert fixes(findings) == {"book_table.wish": {"type": "number", "required": False, "minimum": 1, "maximum": 20}}
+    assert lint(Variant.of("fixed", fixes(findings), tools).apply(tools)) == []
+
+
+def test_an_unknown_target_is_refused():
+    with pytest.raises(ParamlabError, match="Did you mean 'openai'"):
+        lint([tool()], "open-ai")
+
+
+@pytest.mark.parametrize(
+    ("edit", "is_untested"),
+    [
+        ({"pattern": "^a"}, True),
+        ({"format": "date", "maxLength": 10, "default": "2027-03-04"}, True),
+        ({"minLength": None}, True),
+        ({"minLength": 2}, False),  # no change at all
+        ({"format": "date", "description": "A day."}, False),
+        ({"enum": ["ab"]}, False),
+        ({"required": False}, False),
+        ({"rename": "pattern"}, False),
+    ],
+)
+def test_untested_on_ollama(edit, is_untested):
+    tools = [one(minLength=2)]
+    assert untested_on_ollama(tools, Variant.of("v", {"wish": edit}, tools)) == is_untested
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_fixes_of_random_recursive_schemas_leave_them_sound(target):
+    random = Random(target)
+    for tools in ([random_tool(random)] for _ in range(40)):
+        fixed = Variant.of("fixed", fixes(lint(tools, target)), tools).apply(tools)
+        assert [finding for finding in lint(fixed, target) if finding.severity == "error"] == []

@@ -31,6 +31,11 @@ class Previews:
                 only = Search(settings["search"], tools, documents)
             self._searches[only.tool.name] = only
 
+    @property
+    def ignored(self) -> list[str]:
+        """The paths of a search's parameters that change nothing in it."""
+        return [path for search in self._searches.values() for path in search.ignored]
+
     def covers(self, tool: str) -> bool:
         return tool in self._templates or tool in self._searches
 

@@ -45,6 +45,7 @@ class Search:
                 raise ParamlabError(f"`{name}` takes {option.wanted}.")
         fields = [*self.library.fields, *ROLES]
         self.rules = {leaf: rule for leaf, rule in rules.items() if rule.field in fields or not rule.if_present}
+        self.ignored = [leaf.path for leaf in rules if leaf not in self.rules]
         for leaf, rule in self.rules.items():
             with located(leaf.path):
                 refuse_unknown([rule.field], fields, "document field")

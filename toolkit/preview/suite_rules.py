@@ -30,10 +30,13 @@ def findings(suite: Suite, target: str | None) -> Iterator[Finding]:
 
 def _settings(suite: Suite) -> Iterator[Finding]:
     try:
-        Previews(suite.settings, suite.tools, suite.documents)
+        previews = Previews(suite.settings, suite.tools, suite.documents)
     except ParamlabError as error:
         yield Finding("faulty-setting", "error", suite.name, str(error))
         return
+    for path in previews.ignored:
+        message = "No document has a field of this name, so the search ignores it. Name its field under `filters`."
+        yield Finding("ignored-filter", "warning", path, message)
     by_tool = templates(suite.settings.get("trigger"), suite.tools)
     for tool in suite.tools:
         known = ["{{properties" + path.removeprefix(tool.name).replace("[]", "[0]") + "}}" for path in tool.paths]

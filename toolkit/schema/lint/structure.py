@@ -1,11 +1,13 @@
 """Rules about a schema's keywords."""
 
+from difflib import get_close_matches
 from typing import Any
 
 from toolkit.errors import ParamlabError, suggest
 from toolkit.files import to_json
 from toolkit.schema.keywords import JSON_TYPES, TYPE_ALIASES, listed, types
 from toolkit.schema.lint.finding import Note, Notes, Rules, each
+from toolkit.schema.soundness import SHAPES
 from toolkit.schema.tool import Parameter, Tool
 
 MANY_REQUIRED = 7
@@ -21,6 +23,15 @@ _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "array": (list,),
     "object": (dict,),
 }
+
+_CONSTRAINTS = {
+    "string": {"minLength", "maxLength", "pattern"},
+    "number": {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"},
+    "array": {"minItems", "maxItems", "uniqueItems", "items"},
+}
+_KEYWORDS = [*SHAPES, "default", "const", "example", "examples", "minProperties", "maxProperties"]
+_ABBREVIATIONS = {"min": "minimum", "max": "maximum", "desc": "description"}
+_SIMPLE_KEYWORDS = {"type", "description", "title", "default", "enum", "minimum", "maximum"}
 
 
 def root_type(tool: Tool) -> Notes:
@@ -43,8 +54,28 @@ def nonstandard_type(parameter: Parameter) -> Notes:
 
 
 def missing_type(parameter: Parameter) -> Notes:
-    if not parameter.schema.keys() & {"type", "enum", "const", "anyOf", "oneOf", "properties", "items"}:
+    if parameter.schema.keys() & {"type", "enum", "const", "anyOf", "oneOf"}:
+        return
+    if evident := "array" if parameter.item else "object" if parameter.children else "":
+        yield Note(f"It has no type, which some platforms demand. Add `type: {evident}`.", {"type": evident})
+    elif parameter.keys:
         yield Note("It has no type, so any value passes. Add one, such as `type: string`.")
+
+
+def misspelt_keyword(parameter: Parameter) -> Notes:
+    for keyword, value in parameter.schema.items():
+        if keyword not in _KEYWORDS and not keyword.startswith(("x-", "$")):
+            close = get_close_matches(_ABBREVIATIONS.get(keyword, keyword), _KEYWORDS, n=1, cutoff=0.84)
+            if close and close[0] not in parameter.schema:
+                yield Note(f"`{keyword}` is no keyword, so it does nothing. Write `{close[0]}: {to_json(value)[:60]}`.")
+
+
+def misplaced_keyword(parameter: Parameter) -> Notes:
+    own = "number" if parameter.type == "integer" else parameter.type
+    for kind, keywords in _CONSTRAINTS.items():
+        if own in _PYTHON_TYPES and own != kind and (idle := sorted(keywords & parameter.schema.keys())):
+            advice = "Move it under `items`" if own == "array" else "Change the type, or remove it"
+            yield Note(f"`{idle[0]}` is for the type {kind}, and does nothing on {parameter.type}. {advice}.")
 
 
 def array_without_items(parameter: Parameter) -> Notes:
@@ -97,9 +128,21 @@ def invalid_default(tool: Tool) -> Notes:
 
 
 def _is_plainly_valid(parameter: Parameter) -> bool:
-    default: Any = parameter.schema.get("default")
-    plain = parameter.schema.keys() <= {"type", "description", "title", "default"}
-    return default is None or (plain and (parameter.type, type(default)) in (("string", str), ("boolean", bool)))
+    """Most defaults are simple enough to pass without the validator."""
+    schema = parameter.schema
+    default: Any = schema.get("default")
+    if default is None:
+        return True
+    kinds = (int,) if parameter.type == "integer" else _PYTHON_TYPES.get(parameter.type, ())
+    if (
+        type(default) not in kinds
+        or not schema.keys() <= _SIMPLE_KEYWORDS
+        or default not in schema.get("enum", [default])
+    ):
+        return False
+    return type(default) not in (int, float) or bool(
+        schema.get("minimum", default) <= default <= schema.get("maximum", default)
+    )
 
 
 def required_default(parameter: Parameter) -> Notes:
@@ -120,7 +163,9 @@ RULES: Rules = {
     "bad-enum": ("error", each(bad_enum)),
     "invalid-default": ("error", invalid_default),
     "array-without-items": ("warning", each(array_without_items)),
-    "missing-type": ("warning", each(missing_type)),
+    "missing-type": ("warning", each(missing_type, root=True)),
+    "misspelt-keyword": ("warning", each(misspelt_keyword, root=True)),
+    "misplaced-keyword": ("warning", each(misplaced_keyword)),
     "required-default": ("warning", each(required_default)),
     "many-required": ("warning", many_required),
 }

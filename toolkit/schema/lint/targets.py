@@ -1,29 +1,14 @@
 """Each provider's own rules."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from toolkit.files import Json, to_json
-from toolkit.schema.editing import Draft
 from toolkit.schema.keywords import listed, parts, subschemas
 from toolkit.schema.lint.finding import Note, Notes, Rule, Rules, each
-from toolkit.schema.strict import to_strict
+from toolkit.schema.lint.ollama import dropped_keyword
+from toolkit.schema.strict import NOT_STRICT, to_strict
 from toolkit.schema.tool import Parameter, Tool
-from toolkit.schema.variant import Variant
 
-_BOUNDS = (
-    "minimum",
-    "maximum",
-    "exclusiveMinimum",
-    "exclusiveMaximum",
-    "minLength",
-    "maxLength",
-    "minItems",
-    "maxItems",
-)
-OLLAMA_DROPS = frozenset({"pattern", "format", "default", "$ref", *_BOUNDS})
-_GEMINI_LACKS = frozenset({"oneOf", "allOf", "const", "exclusiveMinimum", "exclusiveMaximum"})
+_GEMINI_LACKS = frozenset({"oneOf", "allOf", "const", "exclusiveMinimum", "exclusiveMaximum", "if"})
 AZURE_DESCRIPTION_LENGTH = 1024
 
 
@@ -57,6 +42,23 @@ def strict_mode(tool: Tool) -> Notes:
         yield Note(f"Strict mode {what} If you use it, check that the description says what matters.", path=path)
 
 
+def not_strict(parameter: Parameter) -> Notes:
+    place = parameter.item or parameter
+    if optional := [name for name, child in place.children.items() if not child.required]:
+        yield Note(f"`strict` needs every property required. Require {', '.join(optional)}, with null as a value.")
+    if place.type == "object" and place.schema.get("additionalProperties") is not False:
+        fix = None if parameter.item else {"additionalProperties": False}
+        yield Note("`strict` needs `additionalProperties: false` on every object. Add it.", fix)
+    if isinstance(place.raw, dict) and (refused := [keyword for keyword in NOT_STRICT if keyword in place.raw]):
+        yield Note(f"`strict` refuses `{refused[0]}`. Say it in a description instead.")
+
+
+def if_strict(tool: Tool) -> Notes:
+    """OpenAI refuses a tool that says `strict: true` and is not."""
+    if tool.extra.get("strict") is True:
+        yield from each(not_strict, root=True)(tool)
+
+
 def strict_limits(tool: Tool) -> Notes:
     sizes = [
         ("properties", 5000, len(tool.paths) - 1),
@@ -68,39 +70,20 @@ def strict_limits(tool: Tool) -> Notes:
             yield Note(f"Strict mode takes at most {limit:,} {noun}, and this has {size:,}. Split the tool.")
 
 
-def unsupported(keywords: frozenset[str], message: str) -> Rule:
-    def rule(tool: Tool) -> Notes:
-        for path, parameter in tool.paths.items():
-            places = [place.raw for place in (parameter, parameter.item) if place]
-            if (
-                used := {keyword for raw in places for part in parts(tool.parameters, raw) for keyword in part}
-                & keywords
-            ):
-                yield Note(message.format(", ".join(f"`{keyword}`" for keyword in sorted(used))), path=path)
-
-    return rule
-
-
-def untested_on_ollama(baseline: Sequence[Tool], variant: Variant) -> bool:
-    """Whether a variant changes something, and Ollama drops all of the change."""
-    edited = variant.apply(baseline)
-    differs = list(map(repr, edited)) != list(map(repr, baseline))
-    return differs and list(_seen_on_ollama(edited)) == list(_seen_on_ollama(baseline))
-
-
-def _seen_on_ollama(tools: Sequence[Tool]) -> Iterator[str]:
-    for tool in tools:
-        root: Json = Draft(tool.parameters).root
-        for schema in subschemas(root):
-            for keyword in (*OLLAMA_DROPS, "$defs", "definitions"):  # with no `$ref`, nothing leads to a definition
-                schema.pop(keyword, None)
-        yield to_json(vars(replace(tool, parameters=root)))
+def gemini_keywords(tool: Tool) -> Notes:
+    for path, parameter in tool.paths.items():
+        schemas = [part for place in (parameter, parameter.item) if place for part in parts(tool.parameters, place.raw)]
+        if used := _GEMINI_LACKS.intersection(keyword for schema in schemas for keyword in schema):
+            names = ", ".join(f"`{keyword}`" for keyword in sorted(used))
+            yield Note(f"Gemini's `parameters` has no {names}. Send the schema as `parametersJsonSchema`.", path=path)
 
 
 _PLAIN_NAME: Rules = {"tool-name": ("error", tool_name("A-Za-z0-9_-", 64))}
-_OPENAI: Rules = _PLAIN_NAME | {"strict-limits": ("warning", strict_limits), "strict-mode": ("info", strict_mode)}
-_NOT_GEMINI = "Gemini's `parameters` has no {}. Send the schema as `parametersJsonSchema`."
-_NOT_OLLAMA = "Ollama drops {} before the model sees the tool. Say it in the description, or inline a `$ref`."
+_OPENAI: Rules = _PLAIN_NAME | {
+    "not-strict": ("error", if_strict),
+    "strict-limits": ("warning", strict_limits),
+    "strict-mode": ("info", strict_mode),
+}
 
 TARGETS: dict[str, Rules] = {
     "openai": _OPENAI,
@@ -109,9 +92,9 @@ TARGETS: dict[str, Rules] = {
     "gemini": {
         "tool-name": ("error", tool_name("A-Za-z0-9_.:-", 128, "A-Za-z_")),
         "parameter-name": ("error", each(gemini_parameter_name)),
-        "unsupported-keyword": ("warning", unsupported(_GEMINI_LACKS, _NOT_GEMINI)),
+        "unsupported-keyword": ("warning", gemini_keywords),
     },
     "bedrock": _PLAIN_NAME,
     "mcp": {"tool-name": ("error", tool_name("A-Za-z0-9._-", 128))},
-    "ollama": {"dropped-keyword": ("warning", unsupported(OLLAMA_DROPS, _NOT_OLLAMA))},
+    "ollama": {"dropped-keyword": ("warning", dropped_keyword)},
 }

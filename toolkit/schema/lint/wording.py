@@ -1,56 +1,49 @@
-"""Rules about names and descriptions, and whether they agree with the schema."""
+"""Rules about what names and descriptions leave unsaid."""
 
 import re
 
-from toolkit.files import to_json
 from toolkit.schema.conditions import needed_when
-from toolkit.schema.keywords import listed
 from toolkit.schema.lint.finding import Note, Notes, Rules, each
+from toolkit.schema.lint.text import SAYS_FORMAT, gist, words
 from toolkit.schema.tool import Parameter, Tool
 
-_FILLER = {"a", "an", "the", "of", "to", "for", "this", "is", "value", "parameter", "param", "field", "string", "tool"}
-_VAGUE_NAME = re.compile(r"(data|info|input|arg|param|val|var|obj|item|thing|stuff|flag|tmp|foo|str|misc|[a-p])s?\d*")
-_PLACEHOLDER = re.compile(r"\W*(todo|tbd|fixme|n/a|description|xxx)?\W*", re.I)
-_SAYS_WHEN = re.compile(r"\b(when|whenever|if|use (this|it|for|to)|call (this|it)|before|after)\b", re.I)
-_SAYS_RESULT = re.compile(r"\b(return|respon[ds]|result|output|gives|yields|provides)", re.I)
-_SAYS_FORMAT = re.compile(r"yy|hh:|iso.?8601|\biso\b|rfc|unix|epoch|format|e\.g\.|example|such as|\d[-/:]\d|@", re.I)
-_SAYS_ABSENCE = re.compile(r"\b(default|omit|leave|left out|optional|only|unless|if|when|required|filter)", re.I)
-_NUMBER = r"(-?\d+(?:,\d{3})*(?:\.\d+)?)"
-_RANGE = re.compile(
-    rf"(?:\(|\bbetween |\bfrom |\brange:? ){_NUMBER} ?(?:-|–|to|and) ?{_NUMBER}(?=[),;]|\.?$|\. )", re.I
+_VAGUE_NAME = re.compile(r"((data|info|input|arg|param|val|var|obj|thing|stuff|flag|tmp|foo|str|misc)s?|item|[a-p])\d*")
+_VAGUE_TOOL_NAME = re.compile(
+    r"(do|my)?(it|things?|stuff|action|func|function|handler?|helper|process|util)\d*|tool\d+"
 )
-_BOUNDS = {
-    "minimum": re.compile(rf"\b(?:min(?:imum)?(?: is| of|:)?|at least) {_NUMBER}", re.I),
-    "maximum": re.compile(rf"\b(?:max(?:imum)?(?: is| of|:)?|at most|up to) {_NUMBER}", re.I),
-}
-_DEFAULT = re.compile(
-    r"""\bdefaults?(?: is| to|:| =) ?(?:['"`]([^'"`]*)['"`]|(-?[\w-]+(?:[.,]\d+)*)(?=[).,;]|$))""", re.I
+_PLACEHOLDER = re.compile(r"\W*+(todo\b.*|tbd|fixme\b.*|n/a|description|xxx)?\W*", re.I)
+_SAYS_WHEN = re.compile(r"\b(when|whenever|if|use(ful)? (this|it|for|to)|call (this|it)|before|after)\b", re.I)
+# A tool that reads names its result as the object of its verb.
+_SAYS_RESULT = re.compile(
+    r"^(get|list|search|find|read|fetch|retrieve|look)|\b(return|respon[ds]|result|output|gives|yields|provides)", re.I
 )
-_CHOICES = re.compile(
-    r"\b(?:one of|either|options(?: are)?|(?:valid|allowed|possible) values(?: are)?)\b:? (?!are\b)(.*)", re.I
+_SAYS_ABSENCE = re.compile(
+    r"^(for|new)\b|\b(default|omit|leave|left out|optional|only|unless|if\b|when|required|filter|paginat|cursor)", re.I
 )
+_UPDATES = {"update", "edit", "modify", "patch", "write"}  # where a value that is left out plainly stays as it is
+
+_DAY, _INSTANT = ("date", "YYYY-MM-DD"), ("date-time", "YYYY-MM-DDTHH:MM:SSZ")
+# By how a name ends: the `format` to set, and the shape in words.
 _FORMATS = {
-    "date": ("date", "as YYYY-MM-DD"),
-    "birthday": ("date", "as YYYY-MM-DD"),
-    "datetime": ("date-time", "as YYYY-MM-DDTHH:MM:SSZ"),
-    "timestamp": ("date-time", "as YYYY-MM-DDTHH:MM:SSZ"),
-    "time": (None, "as HH:MM, 24-hour"),  # `format: time` would demand seconds and a zone
-    "email": ("email", "as name@example.com"),
+    r"date ?times?|timestamps?|\w at": _INSTANT,
+    r"\b(dates?|date of \w+|birthday|dob|deadline)": _DAY,
+    r"\btime": ("", "HH:MM, 24-hour"),  # `format: time` would demand seconds and a zone
+    r"\be ?mails?": ("email", "name@example.com"),
 }
-
-
-def words(text: str) -> list[str]:
-    """The words of a sentence or a name, in lower case."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+_QUALIFIERS = ("from", "to", "start", "end", "address", "addresses", "utc")
+_DESCRIBES_A_DAY = re.compile(r"(the )?(\w+ )?date( (of|on|when|for|to)\b|\.?$)", re.I)
 
 
 def _adds_nothing(description: str, name: str) -> bool:
-    stems = [{word.removesuffix("s") for word in words(text) if word not in _FILLER} for text in (description, name)]
-    return stems[0] <= stems[1] or bool(_PLACEHOLDER.fullmatch(description))
+    return gist(description) <= gist(name) or bool(_PLACEHOLDER.fullmatch(description))
+
+
+def _is_shorter(description: str, least_words: int) -> bool:
+    return len(description.split()) < least_words and description.isascii()  # some scripts have no spaces
 
 
 def _is_vague(tool: Tool) -> bool:
-    return len(tool.description.split()) < 4 and tool.description.isascii()  # some scripts have no spaces
+    return _is_shorter(tool.description, 4) or _adds_nothing(tool.description, tool.name)
 
 
 def missing_description(tool: Tool) -> Notes:
@@ -69,139 +62,63 @@ def undescribed_property(parameter: Parameter) -> Notes:
 def vague_description(tool: Tool) -> Notes:
     if tool.description.strip() and _is_vague(tool):
         yield Note(f"{tool.description!r} says little more than the name. Say when to call it and what it returns.")
-    for leaf in tool.root.leaves:
-        self_evident = leaf.schema.keys() & {"enum", "format", "pattern"} or leaf.type in (
-            "boolean",
-            "integer",
-            "number",
-        )
-        if leaf.description.strip() and not self_evident and _adds_nothing(leaf.description, leaf.name):
-            message = f"{leaf.description!r} adds nothing to the name. Say what value to supply, and in what form."
+    for leaf in (leaf for leaf in tool.root.leaves if leaf.description.strip()):
+        # "The issue number" is enough for an integer, since the schema says the rest.
+        is_free_text = leaf.type not in ("boolean", "integer", "number") and not _is_shaped(leaf.item or leaf)
+        if _is_shorter(leaf.description, 2) or (is_free_text and _adds_nothing(leaf.description, leaf.name)):
+            message = f"{leaf.description!r} says little more than the name. Say what to supply, and in what form."
             yield Note(message, path=leaf.path)
+
+
+def _is_shaped(parameter: Parameter) -> bool:
+    return bool(parameter.schema.keys() & {"format", "pattern", "enum", "const", "examples"})
 
 
 def when_and_what(tool: Tool) -> Notes:
     advice = [(_SAYS_WHEN, 'when to call it ("Call this when ...")'), (_SAYS_RESULT, 'what it returns ("Returns ...")')]
     unsaid = [what for pattern, what in advice if not pattern.search(tool.description)]
-    if unsaid and tool.description.strip() and not _is_vague(tool):
+    if unsaid and not _is_vague(tool):
         yield Note(f"Say {' and '.join(unsaid)}.")
 
 
-def vague_name(parameter: Parameter) -> Notes:
-    if _VAGUE_NAME.fullmatch(parameter.name.lower()) and not parameter.children:
-        yield Note(f"{parameter.name!r} could hold anything. Name it for what it holds, as in `customer_email`.")
+def vague_name(tool: Tool) -> Notes:
+    if _VAGUE_TOOL_NAME.fullmatch("".join(words(tool.name))):
+        yield Note(f"{tool.name!r} could do anything. Name it with a verb and a noun, as in `cancel_order`.")
+    for leaf in tool.root.leaves:
+        if _VAGUE_NAME.fullmatch("".join(words(leaf.name))):
+            yield Note(
+                f"{leaf.name!r} could hold anything. Name what it holds, as in `customer_email`.", path=leaf.path
+            )
 
 
 def unstated_format(parameter: Parameter) -> Notes:
-    name = [word for word in words(parameter.name) if word not in ("from", "to", "start", "end", "address", "utc")]
-    kind = "date" if name[:2] == ["date", "of"] else "datetime" if name[-2:] == ["date", "time"] else "".join(name[-1:])
-    kind = "timestamp" if kind == "at" and len(name) > 1 else kind
-    stated = parameter.schema.keys() & {"format", "pattern", "enum", "const", "examples"}
-    if (
-        kind in _FORMATS
-        and parameter.type == "string"
-        and not stated
-        and not _SAYS_FORMAT.search(parameter.description)
-    ):
-        keyword, phrase = _FORMATS[kind]
-        description = f"{parameter.description.rstrip('. ') or ' '.join(words(parameter.name)).capitalize()}, {phrase}."
-        fix = {"description": description} | ({"format": keyword} if keyword else {})
-        yield Note(f"Nothing says how to write it. Write {description!r}", fix)
-
-
-def _stated_bounds(parameter: Parameter) -> dict[str, float]:
-    if parameter.type not in ("integer", "number"):
-        return {}
-    span = _RANGE.search(parameter.description)
-    stated = dict(zip(_BOUNDS, span.groups(), strict=True)) if span else {}
-    stated |= {keyword: m[1] for keyword, pattern in _BOUNDS.items() if (m := pattern.search(parameter.description))}
-    return {keyword: float(number.replace(",", "")) for keyword, number in stated.items()}
-
-
-def contradicted_bounds(parameter: Parameter) -> Notes:
-    for keyword, stated in _stated_bounds(parameter).items():
-        if (actual := parameter.schema.get(keyword, stated)) != stated:
-            yield Note(f"The description gives a {keyword} of {stated:g} and the schema {actual}. Make them agree.")
-
-
-def unenforced_bounds(parameter: Parameter) -> Notes:
-    stated = {k: int(n) if n.is_integer() else n for k, n in _stated_bounds(parameter).items()}
-    if fix := {k: n for k, n in stated.items() if not parameter.schema.keys() & {k, f"exclusive{k.title()}"}}:
-        yield Note(f"Only the description has the bounds. Add {to_json(fix)} to the schema.", fix)
-
-
-def contradicted_default(parameter: Parameter) -> Notes:
-    default, match = parameter.schema.get("default"), _DEFAULT.search(parameter.description)
-    if not match or not isinstance(default, str | int | float):
+    value = parameter.item or parameter
+    if value.type != "string" or _is_shaped(value) or SAYS_FORMAT.search(parameter.description + value.description):
         return
-    stated = (match[2] if match[1] is None else match[1]).lower()
-    if isinstance(default, bool):
-        differs = stated == to_json(not default)
-    elif isinstance(default, str):
-        is_a_value = match[1] is not None or stated in [str(v).lower() for v in listed(parameter.schema, "enum")]
-        differs = is_a_value and stated != default.lower()
-    else:
-        differs = bool(re.fullmatch(_NUMBER, stated)) and float(stated.replace(",", "")) != default
-    if differs:
-        yield Note(f"The description gives the default as {stated} and the schema {to_json(default)}. Make them agree.")
-
-
-def contradicted_enum(parameter: Parameter) -> Notes:
-    allowed = [str(value).lower() for value in listed((parameter.item or parameter).schema, "enum")]
-    if allowed and (match := _CHOICES.search(parameter.description)):
-        sentence = re.sub(r"\([^()]*\)", "", match[1]).split(". ")[0].rstrip(". ")
-        quoted = re.findall(r"""(?<!\w)['"`]([^'"`]+)['"`]""", sentence)
-        offered = quoted or [
-            part.strip() for part in re.split(r",|\bor\b|\band\b|\|", sentence) if len(part.split()) == 1
-        ]
-        if extra := [value for value in offered if value.lower() not in allowed]:
-            yield Note(f"The description offers {extra[0]!r}, which the enum forbids. Add it there, or drop it here.")
+    name = " ".join(word for word in words(parameter.name) if word not in _QUALIFIERS)
+    by_name = (shape for ending, shape in _FORMATS.items() if re.search(f"(?:{ending})$", name))
+    if shape := next(by_name, _DAY if _DESCRIBES_A_DAY.match(parameter.description) else None):
+        keyword, phrase = shape
+        subject = parameter.description.rstrip(". \n") or " ".join(words(parameter.name)).capitalize()
+        fix = {"description": f"{subject}, as {phrase}."} | (
+            {"format": keyword} if keyword and not parameter.item else {}
+        )
+        yield Note(f"Nothing says how to write it. Write {fix['description']!r}", fix)
 
 
 def unguided_optional(tool: Tool) -> Notes:
-    unguided = [
-        child.name
-        for child in tool.root.children.values()
-        if not (child.required or "default" in child.schema or needed_when(tool, child))
-        and not _SAYS_ABSENCE.search(child.description)
-    ]
-    if unguided:
-        yield Note(f"Give a default, or say when to leave it out, for each of: {', '.join(unguided)}.")
-
-
-def unstated_condition(tool: Tool) -> Notes:
-    for parent in tool.paths.values():
-        for switch in parent.children.values():
-            if not switch.required or not set(words(switch.name)) & {"type", "mode", "kind", "method", "action", "by"}:
-                continue
-            for other in parent.children.values():
-                if (
-                    other.required
-                    or needed_when(tool, other)
-                    or re.search(r"(?i)\b(when|only|if)\b", other.description)
-                ):
-                    continue
-                name = set(words(other.name))
-                values = [v for v in listed(switch.schema, "enum") if set(words(str(v)) or "?") <= name]
-                if len(values) == 1:
-                    # A description such as "for the date filter" already says so.
-                    if re.search(rf"(?i)\bfor (the |an? )?\W?{re.escape(str(values[0]))}\b", other.description):
-                        continue
-                    message = f"It seems to matter only when {switch.name} is {to_json(values[0])}. Say so."
-                    yield Note(message, {"needed_when": {switch.name: values[0]}}, other.path)
+    for child in () if _UPDATES.intersection(words(tool.name)) else tool.root.children.values():
+        is_settled = child.required or "default" in child.schema or needed_when(tool, child)
+        if not is_settled and not _SAYS_ABSENCE.search(child.description):
+            yield Note("It is optional. Give it a default, or say when to leave it out.", path=child.path)
 
 
 RULES: Rules = {
     "missing-description": ("warning", missing_description),
     "vague-description": ("warning", vague_description),
-    "vague-name": ("warning", each(vague_name)),
+    "vague-name": ("warning", vague_name),
     "unstated-format": ("warning", each(unstated_format)),
-    "contradicted-bounds": ("warning", each(contradicted_bounds)),
-    "contradicted-default": ("warning", each(contradicted_default)),
-    "contradicted-enum": ("warning", each(contradicted_enum)),
-    "unstated-condition": ("warning", unstated_condition),
     "when-and-what": ("info", when_and_what),
     "undescribed-property": ("info", each(undescribed_property)),
-    "unenforced-bounds": ("info", each(unenforced_bounds)),
     "unguided-optional": ("info", unguided_optional),
 }
