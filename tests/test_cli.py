@@ -90,10 +90,10 @@ def test_lint_and_convert(paramlab, tmp_path):
     assert json.loads(paramlab("convert s/tools.json --to openai")[1])[0]["function"]["name"] == "book"
 
 
-@pytest.mark.parametrize("start", ["", "--example flights", "--from s/tools.json"])
+@pytest.mark.parametrize("start", ["", "--example flights", "--example webhook", "--from s/tools.json"])
 def test_new(paramlab, tmp_path, start):
     assert paramlab(f"new mine {start}")[0] == 0
-    assert Suite.load("mine").tools and (tmp_path / "mine/start.ipynb").exists()
+    assert Suite.load("mine").check().tools and (tmp_path / "mine/start.ipynb").exists()
     assert paramlab(f"new mine {start}")[0] == 2
 
 

@@ -106,7 +106,7 @@ def test_a_final_refusal_stops_the_run_and_keeps_what_arrived(server, model, mon
     ],
 )
 def test_a_passing_fault_is_retried(server, model, fault):
-    server.script = lambda seen: fault if len(server.seen) == 1 else gold(seen)
+    server.script = lambda seen: fault if len(server.seen) <= 2 else gold(seen)
     assert list(run(cities(1), model).trials().outcome) == ["correct"]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from toolkit.errors import ParamlabError, refuse_unknown
 from toolkit.files import to_json, write_text
-from toolkit.schema.dialects import read_tools
+from toolkit.schema.dialects import convert, read_tools
 from toolkit.suite import Suite
 
 _PACKAGE = Path(__file__).parent
@@ -13,55 +13,39 @@ EXAMPLES = (
     _PACKAGE / "examples" if (_PACKAGE / "examples").is_dir() else _PACKAGE.parent / "data"
 )  # installed, or cloned
 
-_TOOL = {
-    "name": "book_table",
-    "description": "Book a table",
-    "parameters": {
-        "type": "object",
-        "properties": {
-            "time": {"type": "string", "description": "Time"},
-            "guests": {"type": "integer", "description": "Guests"},
-        },
-        "required": ["time", "guests"],
-    },
-}
-_BOOKINGS = {
-    "A table for two at 7 pm, please.": ("19:00", 2),
-    "Four of us would like lunch at half past twelve.": ("12:30", 4),
-    "Just me, at 8 in the evening.": ("20:00", 1),
-    "Can you seat six at 6:15 pm?": ("18:15", 6),
-    "Breakfast for three at 9 am.": ("09:00", 3),
-    "My wife and I will come at noon.": ("12:00", 2),
-    "Book for five people at 9:30 tonight.": ("21:30", 5),
-    "We are eight, and would like to eat at 1 pm.": ("13:00", 8),
-}
-
 
 def create(folder: Path, source: Path | None, example: str | None) -> None:
-    if example:
+    if source:
+        file = read_tools(source)
+        Suite(file.tools, prompt=file.prompt, check=False).save(folder)
+    else:
+        example = example or "tables"
         refuse_unknown([example], sorted(each.name for each in EXAMPLES.iterdir() if each.is_dir()), "example")
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise ParamlabError(f"{folder} is there already and is not empty. Choose a new folder.")
         shutil.copytree(EXAMPLES / example, folder, dirs_exist_ok=True)
-    elif source:
-        file = read_tools(source)
-        Suite(file.tools, prompt=file.prompt, check=False).save(folder)
-    else:
-        calls = {
-            said: {"tool": "book_table", "arguments": {"time": at, "guests": guests}}
-            for said, (at, guests) in _BOOKINGS.items()
-        }
-        Suite(
-            [_TOOL], [{"messages": said, "expect": [call], "source": "model-labelled"} for said, call in calls.items()]
-        ).save(folder)
+        _keep_name(folder, example)
     write_text(folder / "start.ipynb", to_json(_notebook(Suite.load(folder, check=False)), 1) + "\n")
+
+
+def _keep_name(folder: Path, example: str) -> None:
+    """A tool with no name is named after its folder, so in a folder of another name it needs a dialect with names."""
+    if (tools := folder / "tools.json").exists() and read_tools(tools).tools[0].name == folder.name != example:
+        write_text(tools, convert(read_tools(EXAMPLES / example / tools.name).tools, "plain")[0])
 
 
 def _notebook(suite: Suite) -> dict[str, object]:
     tool = suite.tools[0]
     path = next((leaf.path for leaf in tool.root.leaves), tool.name)
     wording = f"{tool.description_at(path).rstrip('.') or path}. Take it from what the user said."
-    first = [{"messages": "Replace this with something that a user would say."}]
+    said = "Replace this with something that a user would say."
+    first = [
+        {
+            "messages": [{"role": "system", "content": "Be helpful."}, {"role": "user", "content": said}]
+            if suite.prompt
+            else said
+        }
+    ]
     steps = [
         (
             "# Which wording works?\n\nThis folder is a suite: tools, sample conversations and wordings. "
@@ -80,11 +64,15 @@ def _notebook(suite: Suite) -> dict[str, object]:
                 )
             ]
         ),
-        ("Run the samples. Replies are cached, so nothing is paid for twice.", "result = run(suite, model)\nresult"),
+        (
+            "Run the samples. Replies are cached, so nothing is paid for twice.",
+            "result = run(suite, model, variants=[])\nresult",
+        ),
         ("See what went wrong.", f"result.misses({path!r})"),
         (
             "Write a better description and run again. Only the new variant is sent.",
-            f'suite = suite.with_variant("reworded", {{{path!r}: {wording!r}}})\nresult = run(suite, model)\nresult',
+            f'suite = suite.with_variant("reworded", {{{path!r}: {wording!r}}})\n'
+            'result = run(suite, model, variants=["reworded"])\nresult',
         ),
         ("Save a report to share.", 'result.save("out")'),
         ("Or do all of this without code.", "Workbench(suite, model)"),

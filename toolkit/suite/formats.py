@@ -155,8 +155,8 @@ def _sheet(data: bytes) -> tuple[list[list[Any]], str]:
     try:
         if sum(member.file_size for member in ZipFile(io.BytesIO(data)).infolist()) > MAX_FILE_BYTES:
             raise ParamlabError(f"unpacked, it is over the limit of {MAX_FILE_BYTES // 10**6} MB.")
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
-        sheets = [(book.get_sheet_by_name(name).to_python(skip_empty_area=False), name) for name in book.sheet_names]
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = [(book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False), name) for name in book.sheet_names]
     except (BadZipFile, CalamineError) as error:
         raise ParamlabError(f"not a workbook that can be read: {error}.") from None
     tables = [sheet for sheet in sheets if header_index(sheet[0]) is not None]
