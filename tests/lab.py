@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import socket
 import subprocess
@@ -27,7 +28,13 @@ def jupyterlab(folder, **environment):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    places = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTERLAB_WORKSPACES_DIR", "IPYTHONDIR"]
+    places = [
+        "JUPYTER_CONFIG_DIR",
+        "JUPYTER_DATA_DIR",
+        "JUPYTER_RUNTIME_DIR",
+        "JUPYTERLAB_WORKSPACES_DIR",
+        "IPYTHONDIR",
+    ]
     environment = {name: str(home / name.lower()) for name in places} | environment
     command = [
         *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}"),
@@ -58,7 +65,9 @@ def _is_listening(port):
 class Notebook:
     def __init__(self, browser, address, path, cells, *, width=1280, height=1000):
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-        nbformat.write(nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)), metadata=kernel), path)
+        nbformat.write(
+            nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)), metadata=kernel), path
+        )
         self.page = browser.new_page(viewport={"width": width, "height": height})
         self.page.set_default_timeout(60_000)
         self.page.goto(address(path.name))
@@ -78,7 +87,9 @@ class Notebook:
         return self.page.locator(".jp-Cell").nth(cell).locator(".jp-OutputArea")
 
     def click(self, name, role="button"):
-        self.page.locator(".wb").get_by_role(role, name=name).filter(visible=True).first.click()
+        self.page.locator(".wb").get_by_role(role, name=re.compile(rf"^\W*{re.escape(name)}")).filter(
+            visible=True
+        ).first.click()
 
     def tab(self, name):
         self.click(name, "tab")

@@ -30,8 +30,8 @@ class Coverage(Part):
         leaves = [leaf for tool in suite.tools for leaf in tool.root.leaves]
         shown, pager = paged(sorted(leaves, key=lambda leaf: len(self._values[leaf.path])), self._page, PAGE)
         self.list.show(
-            hint("How many labels give each parameter a value, the fewest first."),
-            table(["Parameter", "Labels", "Values that none expects", "Scoring"], map(self._row, shown)),
+            hint("What the labels exercise, the least first. Prose can be scored only on being given."),
+            table(["Parameter", "Values expected", "Allowed, but never expected", "Scoring"], map(self._row, shown)),
             pager,
         )
 

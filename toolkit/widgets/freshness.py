@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from toolkit.errors import ParamlabError
 from toolkit.report import Run
+from toolkit.schema.tool import Tool
 from toolkit.schema.variant import BASELINE
 from toolkit.suite import Suite
 
@@ -34,8 +35,7 @@ def outdated(run: Run, suite: Suite) -> set[str]:
     def sends_the_same(name: str) -> bool:
         with suppress(ParamlabError):
             sides = then.variant(name).apply(then.tools), suite.variant(name).apply(suite.tools)
-            # Unlike equality, repr tells one order of properties from another.
-            return all(old is new or repr(old) == repr(new) for old, new in zip(*sides, strict=True))
+            return all(old is new or _sent(old) == _sent(new) for old, new in zip(*sides, strict=True))
         return False
 
     # A variant that is gone from the suite is as fresh as the baseline.
@@ -44,3 +44,8 @@ def outdated(run: Run, suite: Suite) -> set[str]:
         for name in run.record.variants
         if not (is_same and sends_the_same(name if name in suite.variants else BASELINE))
     }
+
+
+def _sent(tool: Tool) -> str:
+    """Unlike equality, this tells one order of properties from another."""
+    return repr((tool.name, tool.description, tool.parameters))

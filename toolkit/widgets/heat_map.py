@@ -15,33 +15,33 @@ class HeatMap(View):
     def __init__(self, state: State) -> None:
         super().__init__({"cell": self._select})
         self.state = state
-        self._drawn: tuple[Run, str, Html] | None = None
+        self._drawn: object = None
 
     def refresh(self) -> None:
         run, outdated = self.state.results()
-        if not run:
-            self.show()
-            return
-        if not self._drawn or self._drawn[0] is not run:
-            self._drawn = run, html.heat_map(run.analysis), self._headline(run)
+        if self._drawn != (drawn := (run, outdated, self.state.running)):
+            self._drawn = drawn
+            self.show(run and [self._headline(run, outdated), self._table(run, outdated)])
+        places = (place for place, cell in enumerate(self.state.cells) if key(cell) == self.state.cell)
+        self.chosen = str(next(places, ""))
 
-        def marked(found: re.Match[str]) -> str:
-            cell = self.state.cells[int(found[1])]
-            name = cell.arm.variant if cell.arm.variant in run.suite.variants else BASELINE
-            return f"{found[0]}{' data-outdated' * (name in outdated)}{' data-chosen' * (key(cell) == self.state.cell)}"
-
-        names = ", ".join(name for name in run.record.variants if name in outdated)
-        self.show(
-            self._drawn[2],
-            names and el("div.finding.warn", f"Outdated by your edits: {names}. Run again to bring it up to date."),
-            el("div.heat", from_report(re.sub(r'data-cell="(\d+)"', marked, self._drawn[1]))),
-        )
-
-    def _headline(self, run: Run) -> Html:
+    def _headline(self, run: Run, outdated: set[str]) -> Html:
         if self.state.running and run.errors:  # a verdict that is looked for again and again turns up by luck
             return el("p.conclusion", "So far. Wait for the end before you trust a difference.")
-        warning = summary.warning(run.analysis)
-        return joined(el("p.conclusion", run.conclusion), warning and el("div.finding.bad", warning))
+        warning, names = summary.warning(run.analysis), ", ".join(filter(outdated.__contains__, run.record.variants))
+        return joined(
+            el("p.conclusion", run.conclusion),
+            warning and el("div.finding.bad", warning),
+            names and el("div.finding.warn", f"Outdated by your edits: {names}. Run again to bring it up to date."),
+        )
+
+    def _table(self, run: Run, outdated: set[str]) -> Html:
+        def marked(found: re.Match[str]) -> str:
+            variant = self.state.cells[int(found[1])].arm.variant
+            is_outdated = (variant if variant in run.suite.variants else BASELINE) in outdated
+            return f"{found[0]} data-outdated" if is_outdated else found[0]
+
+        return el("div.heat", from_report(re.sub(r'data-cell="(\d+)"', marked, html.heat_map(run.analysis))))
 
     def _select(self, number: str) -> None:
         with self.state.lock, self.state.hold_trait_notifications():

@@ -8,7 +8,7 @@ from typing import Any
 from toolkit.errors import ParamlabError, located
 from toolkit.files import Json, parse_json, to_json
 from toolkit.schema.keywords import listed
-from toolkit.schema.tool import Parameter, find
+from toolkit.schema.tool import Parameter, Tool, candidates
 from toolkit.suite import Expected, Sample
 from toolkit.suite.cells import typed
 from toolkit.suite.matchers import matcher_name
@@ -28,9 +28,10 @@ class LabelForm(Part):
     def __init__(self, state: State, closed: Callable[[Sample | None], object]) -> None:
         super().__init__(state)
         self.sample: Sample | None = None
-        self._closed, self._versions = closed, count()
+        self._closed = closed
+        self._shape = 0  # a new number makes the browser replace the fields, and not keep what was typed in them
         self.form = self.view(
-            kind=lambda _: self._read(),
+            kind=lambda _: self._read(lambda: None),
             tool=self._choose_tool,
             add=self._add_call,
             drop=self._drop_call,
@@ -43,22 +44,16 @@ class LabelForm(Part):
     def begin(self, sample: Sample, source: str) -> None:
         """`source` is recorded with the label, if that changes."""
         calls = sample.proposed if sample.is_draft else sample.expect
-        self.sample, self._source, self._calls = sample, source, list(calls or ())
+        self.sample, self._source = sample, source
         self._kind = "ask" if sample.ask else "none" if calls == () else "call"
-        tools = self.state.suite.tools
-        self._calls = [
-            call if call.tool in self.state.suite.key.tools else self._new_call(call) for call in self._calls
-        ]
-        self._calls = self._calls or [
-            Expected(find(tools, sample.ask[0])[0].name, {}) if sample.ask else self._new_call()
-        ]
+        tools = self._tools = self.state.suite.key.tools  # the fields stay those of this moment
+        usual = next((tool for tool, _ in self._asked), self.state.selected[0]).name
+        known = [call if call.tool in tools else Expected(usual, call.arguments) for call in calls or ()]
+        self._calls, self._shape = known or [Expected(usual, {})], self._shape + 1
         self.say("")
         self._show()
         reveal(self, True)
         self.form.focus()
-
-    def _new_call(self, like: Expected | None = None) -> Expected:
-        return Expected(self.state.selected[0].name, like.arguments if like else {})
 
     def _show(self) -> None:
         sample = self.sample or Sample()
@@ -88,16 +83,16 @@ class LabelForm(Part):
                 ),
                 el(
                     "div.actions",
-                    action("Save sample", "save", look="primary", data_key="enter"),
+                    action("Save sample", "save", look="primary", key="enter"),
                     action("Cancel", "cancel"),
                     self._kind == "call" and action("+ Another call", "add", look="quiet"),
                 ),
-                data_for=next(self._versions),
+                data_for=self._shape,
             )
         )
 
     def _call(self, number: int, call: Expected) -> Html:
-        tools, asked = self.state.suite.key.tools, self._asked
+        tools, asked = self._tools, [parameter.path for _, parameter in self._asked]
         root = tools[call.tool].root
         picker = _select(f"tool {number}", {name: name for name in tools}, call.tool, data_do="tool", data_value=number)
         if self._kind == "ask":
@@ -119,12 +114,13 @@ class LabelForm(Part):
         return el("div.call", el("div.actions", picker, remove), el("div.fields", inputs))
 
     @property
-    def _asked(self) -> list[str]:
-        return [find(self.state.suite.tools, path)[1].path for path in self.sample.ask] if self.sample else []
+    def _asked(self) -> list[tuple[Tool, Parameter]]:
+        paths = self.sample.ask if self.sample else ()
+        return [found for path in paths for found in candidates(self.state.suite.tools, path)]
 
-    def _read(self, change: Callable[[], object] = lambda: None) -> None:
+    def _read(self, change: Callable[[], object] | None = None) -> None:
         """Take in what was typed, then change the form's shape."""
-        fields, tools, sample = self.form.fields, self.state.suite.key.tools, self.sample or Sample()
+        fields, tools, sample = self.form.fields, self._tools, self.sample or Sample()
         self._calls = [
             Expected(tool, _arguments(tools[tool].root, arguments, number, fields))
             if self._kind == "call"
@@ -141,7 +137,9 @@ class LabelForm(Part):
             ask=tuple(name.removeprefix("ask ") for name in fields if name.startswith("ask ")),
         )
         self._kind = fields["kind"]
-        change()
+        if change:
+            change()
+            self._shape += 1
         self._show()
 
     def _choose_tool(self, number: str) -> None:

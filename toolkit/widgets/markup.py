@@ -38,7 +38,7 @@ def el(selector: str, *children: Any, **attributes: Any) -> Html:
 
 def action(label: Any, do: str, value: object = "", *, look: str = "", key: str = "", **attributes: Any) -> Html:
     """A button that calls its view's handler named `do`. `key` presses it while the view has the focus."""
-    hint = key and el("kbd", key.upper())
+    hint = key and el("kbd", key.title())
     return el(f"button.button.{look}", label, hint, data_do=do, data_value=value, data_key=key or None, **attributes)
 
 

@@ -34,17 +34,24 @@ class ModelPicker(Part):
             names = [name for name in sorted(os.environ) if re.search("KEY|TOKEN", name) or name == model.key_name]
             with self.filling():
                 self.name.value, self.address.value = model.name, model.endpoint
-                self.key.options = [("(default)", None), *((name, name) for name in names)]
-                self.key.value = model.key_name if model.key_name in names else None
+                self.key.options = [
+                    ("OPENAI_API_KEY" if model.is_usual_endpoint else "No key", ""),
+                    *((name, name) for name in names),
+                ]
+                self.key.value = model.key_name if model.key_name in names else ""
             reveal(self.address, not model.is_local)
             reveal(self.key, not model.is_local)
 
     def _choose(self, _: object) -> None:
         name, old = self.name.value.strip() or "local", self.state.model
         address = self.address.value.strip()
-        settings = old.settings if old.is_local == Model(name).is_local else {}
+        kept = {"concurrency": old.concurrency, "timeout": old.timeout, **old.settings}
+        kept = kept if old.is_local == Model(name).is_local else {}
+        api = old.api if address and address == old.endpoint else None
         try:
-            self.state.model = Model(name, base_url=address or None, api_key_env=self.key.value, **settings)
+            self.state.model = Model(
+                name, base_url=address or None, api_key_env=self.key.value or None, api=api, **kept
+            )
         finally:
             self._shown = None  # shows the address again without any login or query that was typed in it
             self.refresh()

@@ -25,7 +25,8 @@ class Panel(Part):
     ) -> None:
         shared = suite.state if isinstance(suite, Panel) else suite
         super().__init__(shared if isinstance(shared, State) else State(shared, model))
-        self.children = (self.notice, *self.build())
+        # The notice goes last unless the panel places it, so that nothing moves from under the pointer.
+        self.children = tuple(dict.fromkeys([*self.build(), self.notice]))
         if self.mirrors:
             self.value = getattr(self.state, self.mirrors)
             self.state.observe(lambda change: setattr(self, "value", change.new), self.mirrors)

@@ -25,7 +25,7 @@ class Part(w.VBox):
     def __init__(self, state: State) -> None:
         super().__init__(_dom_classes=["wb-stack"])
         self.state, self.notice = state, View()
-        self._filling = False
+        self._filling = self._is_alarmed = False
         self._workers: list[Thread] = []
 
     def refresh(self) -> None:
@@ -33,6 +33,14 @@ class Part(w.VBox):
 
     def say(self, text: str, tone: str = "good") -> None:
         self.notice.show(text and el(f"div.notice.{tone}", text, role="alert" if tone == "bad" else "status"))
+        self._is_alarmed = tone == "bad"
+        if text:
+            self.state.passing.append(self._let_pass)
+
+    def _let_pass(self) -> None:
+        """An error stays until this part is used again, since it may have come while another was in view."""
+        if not self._is_alarmed:
+            self.notice.show()
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -58,6 +66,8 @@ class Part(w.VBox):
             with self.state.lock, self.reporting():
                 if not self._filling:
                     self.say("")
+                    while self.state.passing:
+                        self.state.passing.pop()()
                     act(*arguments)
                     self.refresh()
 
@@ -79,6 +89,9 @@ class Part(w.VBox):
             control.observe(self.handler(lambda change: act(change.new)), "value")
         return control
 
+    def on_enter(self, text: Any, act: Callable[[], object]) -> None:
+        text.on_msg(self.handler(lambda *_: act()))  # a Text sends no other message
+
     def upload(self, label: str, take: Callable[[str, bytes], object], accept: str = "") -> Any:
         def arrived(change: Any) -> None:
             with self.filling():
@@ -86,7 +99,7 @@ class Part(w.VBox):
             for file in change.new:
                 take(file["name"], bytes(file["content"]))
 
-        control = w.FileUpload(description=label, accept=accept, icon="", _dom_classes=["wb-button"])
+        control = w.FileUpload(description=label, tooltip=label, accept=accept, icon="", _dom_classes=["wb-button"])
         control.observe(self.handler(arrived), "value")
         return control
 

@@ -41,7 +41,7 @@ class Playground(Panel):
         self.picker, self.chat = ModelPicker(self.state), self.view()
         self.form = LabelForm(self.state, self._kept)
         self.message = self.field(w.Text, "Message", placeholder="What a user would say").add_class("wb-widest")
-        self.message.on_msg(self.handler(lambda *_: self._submit()))  # the only message that it sends is for Enter
+        self.on_enter(self.message, self._submit)
         self.variant = self.field(w.Dropdown, "Under", options=[BASELINE])
         self.send_button = self.button("Send", self._submit, "primary")
         self.keep, self.clear = self.button("Turn into a sample", self._keep), self.button("New chat", self._clear)

@@ -1,6 +1,6 @@
 """The heat map, what went wrong in each cell, and the report."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import ipywidgets as w
@@ -18,7 +18,7 @@ from toolkit.widgets.markup import Html, action, cells, chip, clipped, counted, 
 from toolkit.widgets.panel import Panel
 from toolkit.widgets.part import box, reveal
 
-PAGE = 8
+PAGE = 6
 _BESIDE = {"when_given": "when given", "invented_rate": "invented", "when_called": "when called"}
 
 
@@ -30,7 +30,7 @@ class Results(Panel):
     def build(self) -> list[Any]:
         self._page, self._kind = 0, ""
         self._grouped: tuple[object, dict[str, list[Miss]]] = None, {}
-        self._listed: Sequence[Miss] = []
+        self._listed: dict[str, Miss] = {}
         self.heat_map = HeatMap(self.state)
         self.detail = self.view(page=self._turn, kind=self._filter, accept=self._accept, reword=self._reword)
         self.notes = self.view(winners=self._combine, tab=self.state.open)
@@ -43,7 +43,7 @@ class Results(Panel):
         self._body = box("results", self.heat_map, self.detail)
         self._sharing = box("row footer", self.folder, self.save, self.download, self.redact)
         self.state.observe(lambda _: self._filter(""), "cell")
-        return [self._body, self.notes, self._sharing]
+        return [self._body, self.notes, self._sharing, self.notice]
 
     def refresh(self) -> None:
         run = self.state.results()[0]
@@ -72,13 +72,14 @@ class Results(Panel):
         kinds = self._grouped[1]
         hidden = len(misses) - sum(map(len, kinds.values()))
         kind = self._kind if self._kind in kinds else next(iter(kinds), "")
-        self._listed, pager = paged(kinds.get(kind, []), self._page, PAGE)
+        shown, pager = paged(kinds.get(kind, []), self._page, PAGE)
+        self._listed = {f"{place} {miss.graded.sample.id}": miss for place, miss in enumerate(shown)}
         can_reword = bool(self.state.tab) and row not in SUMMARY_ROWS
         problems = (
             el("button.kind", el("b", len(found)), name, data_do="kind", data_value=name, aria_current=name == kind)
             for name, found in kinds.items()
         )
-        rows = (self._row(run, cell, number, miss) for number, miss in enumerate(self._listed))
+        rows = (self._row(run, cell, name, miss) for name, miss in self._listed.items())
         return el(
             "div.card.stack",
             el(
@@ -90,21 +91,21 @@ class Results(Panel):
             ),
             _figures(cell),
             el("div.kinds", problems),
-            bool(kinds) and table(["Conversation", "Expected", "Extracted", ""], rows, "misses"),
+            bool(kinds) and table(["Conversation", "Expected", "Extracted", "Wrong label?"], rows, "misses"),
             pager,
             bool(hidden) and hint(f"{counted(hidden, 'miss', 'misses')} on held-out samples, not shown."),
             not misses and cell.figures["accuracy"] == 1 and hint("Nothing went wrong here."),
         )
 
-    def _row(self, run: Run, cell: summary.Cell, number: int, miss: Miss) -> Html:
+    def _row(self, run: Run, cell: summary.Cell, name: str, miss: Miss) -> Html:
         found = tables.miss(run.analysis, cell.arm, cell.figures["parameter"], "", miss)
         what = "value" if labels.is_about_one_value(miss) else "whole reply"
-        accept = action("Accept", "accept", number, look="quiet", title=f"The label was wrong: take the model's {what}")
-        text = found["conversation"]
+        accept = action("Accept", "accept", name, look="quiet", title=f"The label was wrong: take the model's {what}")
+        text, is_suspect = found["conversation"], (found["sample"], found["parameter"]) in _suspects(run)
         return cells(
             el("div.words", text if len(text) < 500 else f"…{text[-500:]}"),
             _value(found["expected"], "good"),
-            _value(found["extracted"], "bad"),
+            [_value(found["extracted"], "bad"), is_suspect and hint("Every variant says so")],
             labels.can_accept(miss) and not self.state.running and accept,
         )
 
@@ -114,8 +115,9 @@ class Results(Panel):
     def _filter(self, kind: str) -> None:
         self._page, self._kind = 0, kind
 
-    def _accept(self, number: str) -> None:
-        miss = self._listed[int(number)]
+    def _accept(self, name: str) -> None:
+        if not (miss := self._listed.get(name)):  # the second half of a double click
+            return
         self.state.change(labels.with_models_answer(self.suite, miss))
         self.say(f"The label of {miss.graded.sample.id} is now the model's answer. The run was rescored with no call.")
 
@@ -139,6 +141,11 @@ class Results(Panel):
 
     def _download(self) -> None:
         self.notes.download("report.html", html.page(self._run.analysis, None, redact=self.redact.value))
+
+
+@lru_cache(maxsize=1)
+def _suspects(run: Run) -> set[tuple[str, str]]:
+    return {(row["sample"], row["parameter"]) for row in diagnosis.suspect_labels(run.analysis)}
 
 
 def verdict(cell: summary.Cell) -> Html:

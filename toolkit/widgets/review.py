@@ -17,7 +17,7 @@ class Review(Part):
         self._skipped: dict[str, int] = {}  # they go to the back, in the order of skipping
         self.card = self.view(accept=self._accept, correct=self._correct, skip=self._skip, all=self._accept_all)
         self.form = LabelForm(state, self._corrected)
-        self.children = (self.notice, self.card, self.form)
+        self.children = (self.card, self.form, self.notice)
 
     def refresh(self) -> None:
         suite, run = self.state.suite, None if self.state.running else self.state.run
@@ -40,15 +40,15 @@ class Review(Part):
             "div.stack",
             el("h3", "Proposed label ", sample.source and chip(f"from {sample.source}")),
             self._proposal(sample),
-            draft.fault and el("div.finding.bad", draft.fault),
+            draft.fault and hint("It cannot be a label as it is. Correct it, or skip it.", title=draft.fault),
             bool(draft.answers) and el("h3", "The variants disagree"),
             (el("div", chip(names), el("code.value", clipped(reply, 400))) for names, reply in draft.answers),
         )
         buttons = el(
             "div.actions",
-            action("Accept", "accept", look="primary", key="a", disabled=not can_accept),
-            action("Correct", "correct", key="c"),
-            action("Skip", "skip", key="s"),
+            action("Accept", "accept", sample.id, look="primary", key="a", disabled=not can_accept),
+            action("Correct", "correct", sample.id, key="c"),
+            action("Skip", "skip", sample.id, key="s"),
             hint(f"{counted(len(self._queue), 'draft')} left"),
             ready > 1 and action(f"Accept all {ready:,} valid", "all", look="quiet.last"),
         )
@@ -67,21 +67,24 @@ class Review(Part):
             call_card(*call, key.validator(call.tool) if call.tool in key.tools else None) for call in sample.proposed
         )
 
-    def _accept(self, _: str) -> None:
-        if self._queue and self._queue[0] in self._acceptable[:1]:  # a key may be pressed before the card is redrawn
-            self.state.change(labels.accepted(self.state.suite, self._queue[:1]))
+    def _named(self, sample_id: str) -> list[labels.Draft]:
+        """Nothing, if a key was pressed twice before the card was redrawn: the next draft has not been seen."""
+        return [draft for draft in self._queue[:1] if draft.sample.id == sample_id]
+
+    def _accept(self, sample_id: str) -> None:
+        if chosen := self._named(sample_id):
+            self.state.change(labels.accepted(self.state.suite, chosen))
 
     def _accept_all(self, _: str) -> None:
         if ready := self._acceptable:
             self.state.change(labels.accepted(self.state.suite, ready))
             self.say(f"Accepted {counted(len(ready), 'proposal')} unread. Any mistake in them is now a label.", "info")
 
-    def _skip(self, _: str) -> None:
-        for draft in self._queue[:1]:
-            self._skipped[draft.sample.id] = max(self._skipped.values(), default=0) + 1
+    def _skip(self, sample_id: str) -> None:
+        self._skipped[sample_id] = max(self._skipped.values(), default=0) + 1
 
-    def _correct(self, _: str) -> None:
-        for sample in (draft.sample for draft in self._queue[:1]):
+    def _correct(self, sample_id: str) -> None:
+        for sample in (draft.sample for draft in self._named(sample_id)):
             self.form.begin(sample, f"{sample.source}, corrected" if sample.source else "typed in the Workbench")
 
     def _corrected(self, _: Sample | None) -> None:

@@ -1,7 +1,7 @@
 """Choosing what to run, seeing its price, and watching it go."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from threading import Event
 from time import monotonic
 from typing import Any, NamedTuple
@@ -45,6 +45,8 @@ class Order(NamedTuple):
     tag: str
     limit: int
     repeats: int
+    budget: int
+    writer: str
 
     def plan(self) -> Plan:
         visible = labels.in_sight(self.suite)
@@ -71,15 +73,27 @@ class RunPanel(Panel):
         self.limit = self.field(w.BoundedIntText, "At most (0 for all)", lambda _: None, max=10**7)
         self.repeats = self.field(w.BoundedIntText, "Repeats", lambda _: None, value=1, min=1)
         self.budget = self.field(w.BoundedIntText, "Budget of calls (0 for the usual)", lambda _: None, max=10**7)
+        self.writer = self.field(
+            w.Text, "A model to write wordings", placeholder="Rules alone", continuous_update=False
+        )
         self.start, self.stop = (
             self.button("Run", self._start, "primary"),
             self.button("Stop", self._stopping.set, "danger"),
         )
         self.estimate, self.progress = self.view(), self.view()
         self._options = box("row", self.tag, self.limit, self.repeats)
-        self._budget = box("row", self.budget)
+        self._budget = box("row", self.budget, self.writer)
         launch = box("row launch", self.start, self.stop, self.estimate, self.progress)
-        return [self.picker, self.choices, self._options, self._budget, self.holding, launch, self.heat_map]
+        return [
+            self.picker,
+            self.choices,
+            self._options,
+            self._budget,
+            self.holding,
+            launch,
+            self.notice,
+            self.heat_map,
+        ]
 
     def refresh(self) -> None:
         suite, running, is_improving = self.suite, self.state.running, self._mode == "Improve"
@@ -98,9 +112,7 @@ class RunPanel(Panel):
             and el("div.actions", el("span.caption", "Variants"), chip(BASELINE, "fixed"), variants, none_yet),
         )
         held = len(suite.samples) - len(labels.in_sight(suite))
-        about = (
-            f"{counted(held, 'sample')} held out of sight." if held else "Tuning on every sample flatters a wording."
-        )
+        about = f"{counted(held, 'sample')} held out of sight." if held else "Keep some samples unseen, to confirm on."
         self.holding.show(
             el(
                 "div.actions",
@@ -129,8 +141,9 @@ class RunPanel(Panel):
     @property
     def _order(self) -> Order:
         variants = [name for name in self.suite.variants if name not in self._left_out]
+        numbers = self.limit.value, self.repeats.value, self.budget.value
         return Order(
-            self._mode, self.suite, self.state.model, variants, self.tag.value, self.limit.value, self.repeats.value
+            self._mode, self.suite, self.state.model, variants, self.tag.value, *numbers, self.writer.value.strip()
         )
 
     def _choose(self, mode: str) -> None:
@@ -166,26 +179,25 @@ class RunPanel(Panel):
             self.estimate.show(el("div.finding.bad", str(error)))
         finally:
             with self.state.lock:
-                self._priced, self._is_pricing = order, False
-                self.refresh()
+                self._priced, self._is_pricing = None if self.state.running else order, False
+                if self.layout.display != "none":
+                    self.refresh()
 
     def _start(self) -> None:
         if self.state.running:
             return
-        order, budget = self._order, self.budget.value or None
+        order = self._order
         self._stopping.clear()
         self.progress.show(hint("Starting…"))
+        self._priced = None  # by the end, what is new will be cached
         self.state.running = True
-        self.in_background(
-            lambda: self._work(lambda: self._improve(order, budget) if order.mode == "Improve" else self._run(order))
-        )
+        self.in_background(lambda: self._work(order))
 
-    def _work(self, work: Callable[[], None]) -> None:
+    def _work(self, order: Order) -> None:
         try:
-            work()
+            (self._improve if order.mode == "Improve" else self._run)(order)
         finally:
             with self.state.lock:
-                self._priced = None  # what was new is cached now
                 self.state.running = False
 
     def _run(self, order: Order) -> None:
@@ -195,10 +207,12 @@ class RunPanel(Panel):
         if runner.error:
             raise runner.error
 
-    def _improve(self, order: Order, budget: int | None) -> None:
-        found = improve(
-            order.suite, order.model, budget=budget, progress=lambda each: self._watch(each, is_shown=False)
+    def _improve(self, order: Order) -> None:
+        model, watch = order.model, partial(self._watch, is_shown=False)
+        writer = (
+            Model(order.writer, base_url=model.endpoint or None, api_key_env=model.key_name) if order.writer else None
         )
+        found = improve(order.suite, model, writer=writer, budget=order.budget or None, progress=watch)
         with self.state.lock:
             if found.edits:
                 self.state.change(self.suite.with_variant(NAME, found.edits))

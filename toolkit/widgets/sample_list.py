@@ -33,7 +33,7 @@ class SampleList(Part):
         self.form = LabelForm(state, lambda _: self.refresh())
         self.add = self.button("+ Sample", lambda: self.form.begin(Sample(), "typed in the Workbench"))
         self._browser = box("stack", box("row", self.search.add_class("wb-widest"), self.kind, self.add), self.list)
-        self.children = (self.notice, self._browser, self.form)
+        self.children = (self._browser, self.form, self.notice)
 
     def refresh(self) -> None:
         reveal(self._browser, not self.form.sample)

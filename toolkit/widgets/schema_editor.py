@@ -16,6 +16,7 @@ from toolkit.widgets.part import Pages, box
 from toolkit.widgets.schema_exchange import Export, Import
 from toolkit.widgets.schema_form import TONES, SchemaForm
 from toolkit.widgets.schema_json import SchemaJson
+from toolkit.widgets.system_prompt import SystemPrompt
 from toolkit.widgets.tree import Tree
 
 
@@ -27,9 +28,8 @@ class SchemaEditor(Panel):
         self._linted: tuple[Tool, str | None, list[Finding]] | None = None
         self.tree, self.form, self.json = Tree(state, self._marks), SchemaForm(state, self._findings), SchemaJson(state)
         self.importer, self.exporter = Import(state), Export(state)
-        self.pages = Pages(
-            state, {"Form": self.form, "JSON": self.json, "Import": self.importer, "Export": self.exporter}
-        )
+        pages = {"Form": self.form, "JSON": self.json, "System prompt": SystemPrompt(state)}
+        self.pages = Pages(state, pages | {"Import": self.importer, "Export": self.exporter})
         self.pages.turn_to("Import" if state.is_blank else "Form")
         state.observe(self._selected, "path")
         targets = [("any provider", None), *((name, name) for name in TARGETS)]
@@ -49,7 +49,7 @@ class SchemaEditor(Panel):
         self.pages.refresh()
 
     def _selected(self, _: object) -> None:
-        if self.pages.current in ("Import", "Export"):
+        if self.pages.current not in ("Form", "JSON"):
             self.pages.turn_to("Form")
 
     def _findings(self, tool: Tool) -> list[Finding]:

@@ -48,7 +48,8 @@ class Import(Part):
         tools = {} if self.state.is_blank else suite.key.tools
         tools = tools | {tool.name: tool for tool in found.tools}
         if self.state.is_blank and not suite.folder:
-            suite = Suite(found.tools, suite.samples, name=found.tools[0].name, prompt=found.prompt, check=False)
+            name = found.tools[0].name
+            suite = Suite(found.tools, suite.samples, name=name, prompt=found.prompt, check=False, **suite.settings)
         self.state.change(suite.with_tools(tools.values()), path=found.tools[0].name)
         self.say(f"Read {counted(len(found.tools), 'tool')} in the {found.dialect} format.")
 

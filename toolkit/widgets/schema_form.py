@@ -60,7 +60,7 @@ class SchemaForm(Part):
         )
         self.default = text("Default", lambda new: self._edit({"default": typed(new, self._at) if new else None}))
         self.enum = text("Allowed values", self._enumerate, placeholder="Any, or a list with commas").add_class(
-            "wb-wide"
+            "wb-widest"
         )
         self.constraints = {
             keyword: text(label, partial(self._constrain, keyword))
@@ -80,7 +80,7 @@ class SchemaForm(Part):
         self._values = box("row", self.default, self.enum)
         self._conditional = box("row", self.sibling, self.sibling_values)
         self.children = (
-            box("row", self.name.add_class("wb-wide"), self.type, self.item_type, self.required),
+            box("row", self.name.add_class("wb-widest"), self.type, self.item_type, self.required),
             self.description,
             self.notice,
             self.lint,

@@ -1,5 +1,6 @@
 """All that the panels share. They change it, and show it; they never call each other."""
 
+from collections.abc import Callable
 from pathlib import Path
 from threading import RLock
 
@@ -30,6 +31,7 @@ class State(HasTraits):
         suite = suite if isinstance(suite, Suite) else Suite.load(suite, check=False)
         super().__init__(suite=suite, run=run, model=model if isinstance(model, Model) else Model(model))
         self.lock = RLock()  # held by each click, and by a worker while it shows what it has
+        self.passing: list[Callable[[], object]] = []  # each clears a notice that lasts until the next click
         self.past: list[Suite] = []
         self.future: list[Suite] = []
         self._gesture: object = None
@@ -81,7 +83,7 @@ class State(HasTraits):
             self.suite = source.pop()
 
     def restart(self, suite: Suite) -> None:
-        """Go on from a suite that was just read. Earlier steps belong to other files, so they are dropped."""
+        """Go on from a suite in a new folder. Earlier steps belong to other files, so they are dropped."""
         self.past, self.future, self._gesture = [], [], None
         self.suite = suite
 

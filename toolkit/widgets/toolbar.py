@@ -17,6 +17,7 @@ class Toolbar(Part):
         self.undo, self.redo = self.button("Undo", state.undo), self.button("Redo", state.redo)
         self.save = self.button("Save", self._save, "primary")
         self.folder = self.field(w.Text, "New folder", placeholder="my-suite")
+        self.on_enter(self.folder, self._save_elsewhere)
         self._at_home = box(
             "row tight",
             self.button("Save as plain JSON", lambda: self._save("plain"), tooltip="The old file is kept as .bak"),
@@ -48,7 +49,9 @@ class Toolbar(Part):
 
     def _show_changes(self, suite: Suite) -> None:
         if not suite.folder:
-            self.changes.show(hint("A suite is a folder of plain files. Name one, beside this notebook."))
+            self.changes.show(
+                hint("A suite is a folder of plain files. Name one, and it is made beside this notebook.")
+            )
             return
         tones = {"+": "good", "-": "bad"}
         lines = [el(f"div.{tones.get(line[:1], '')}", line) for line in suite.diff().splitlines()[2:400]]
@@ -78,5 +81,5 @@ class Toolbar(Part):
 
     def _reload(self) -> None:
         if folder := self.state.suite.folder:
-            self.state.restart(Suite.load(folder.path, check=False))
+            self.state.change(Suite.load(folder.path, check=False))
         self._is_open = False

@@ -23,10 +23,15 @@ function patchChildren(old, fresh) {
 function render({ model, el }) {
   el.tabIndex = -1;
   const template = document.createElement("template");
+  const mark = () => {
+    el.querySelector("[data-chosen]")?.removeAttribute("data-chosen");
+    el.querySelector(`[data-cell="${model.get("chosen")}"]`)?.setAttribute("data-chosen", "");
+  };
   const show = () => {
     const hadFocus = el.contains(document.activeElement);
     template.innerHTML = model.get("html");
     patchChildren(el, template.content);
+    mark();
     // Otherwise JupyterLab takes a letter as a command, such as A for a new cell.
     el.toggleAttribute("data-lm-suppress-shortcuts", !!el.querySelector("[data-key], input"));
     if (hadFocus && !el.contains(document.activeElement)) el.focus({ preventScroll: true });
@@ -60,10 +65,12 @@ function render({ model, el }) {
     setTimeout(() => URL.revokeObjectURL(href), 60000);
   };
   model.on("change:html", show);
+  model.on("change:chosen", mark);
   model.on("msg:custom", obey);
   show();
   return () => {
     model.off("change:html", show);
+    model.off("change:chosen", mark);
     model.off("msg:custom", obey);
   };
 }

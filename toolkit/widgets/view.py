@@ -14,6 +14,7 @@ from toolkit.widgets.markup import joined
 class View(AnyWidget):
     _esm = Path(__file__).with_name("view.js").read_text(encoding="utf-8")
     html = Unicode().tag(sync=True)
+    chosen = Unicode().tag(sync=True)  # a `data-cell` to mark; apart from `html`, so that a large table is not resent
 
     def __init__(self, handlers: Mapping[str, Callable[[str], object]] | None = None) -> None:
         super().__init__()

@@ -51,15 +51,19 @@ class Wordings(Panel):
         edits = self.suite.variant(name).edits
         old, edit = self.state.selected[0].description_at(self._path), edits.get(self._path, {})
         new = edit.get("description", old) or ""
-        actions = [action("Adopt", "adopt", name, title="Make this wording the baseline's")]
-        actions += [action(f"Adopt all {len(edits)}", "adopt_all", name, title="The whole variant")] * (len(edits) > 1)
-        actions += [action("Edit", "edit", name, look="quiet"), action("Remove", "remove", name, look="quiet")]
+        upkeep = [action("Edit", "edit", name, look="quiet.last"), action("Remove", "remove", name, look="quiet")]
+        adoption = [
+            action("Adopt", "adopt", name, title="Make this wording the baseline's"),
+            len(edits) > 1 and action(f"Adopt all {len(edits)} edits", "adopt_all", name, title="The whole variant"),
+        ]
+        words = from_report(html.word_diff(old, new)) if new != old else old or hint("No description")
+        keywords = (el("code.keyword", f"{k}: {to_json(v)}") for k, v in edit.items() if k != "description")
         return el(
             "div.card.wording",
-            el("strong", name),
-            el("div.words", from_report(html.word_diff(old, new)) if new != old else old or hint("No description")),
-            el("div", (el("code.keyword", f"{k}: {to_json(v)}") for k, v in edit.items() if k != "description")),
-            el("div.foot", self._score(name), name != BASELINE and el("div.actions", actions)),
+            el("div.actions", el("strong", name), name != BASELINE and upkeep),
+            el("div.words", words, keywords),
+            el("div.foot", self._score(name)),
+            el("div.actions", name != BASELINE and adoption),
         )
 
     def _score(self, name: str) -> Html:

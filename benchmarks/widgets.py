@@ -1,0 +1,120 @@
+"""How quickly the Workbench answers on a large suite: `python benchmarks/widgets.py`.
+
+It times the kernel's side of each click. With `--browser` it also times the whole way to the screen, in JupyterLab.
+"""
+
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from ipywidgets.widgets.widget import _instances
+
+from toolkit import Run, Suite, Workbench
+from toolkit.models.exchange import Call, Reply
+from toolkit.runs.record import Record, Trial
+
+TOOLS, PARAMETERS, SAMPLES, EDITS = 120, 8, 5000, 200
+
+
+def large_suite() -> Suite:
+    def tool(number: int) -> dict[str, object]:
+        fields = {
+            f"field_{n}": {"type": "string", "description": f"Detail {n} of the task."} for n in range(PARAMETERS)
+        }
+        schema = {"type": "object", "properties": fields, "required": ["field_0"]}
+        return {"name": f"tool_{number}", "description": f"Does task{number}.", "parameters": schema}
+
+    samples = [
+        {
+            "id": f"s{n}",
+            "messages": f"Please do task {n % TOOLS} with value {n}",
+            "expect": [{"tool": f"tool_{n % TOOLS}", "arguments": {"field_0": f"value {n}", "field_1": "fixed"}}],
+        }
+        for n in range(SAMPLES)
+    ]
+    return Suite(map(tool, range(TOOLS)), samples, {"other": {"tool_0.field_0": "Another wording."}})
+
+
+def run_of(suite: Suite) -> Run:
+    """Made-up replies, a third of them wrong."""
+    trials = [
+        Trial("demo", variant, sample.id, 0, Reply(calls=(Call(tool, given | ({} if n % 3 else {"field_0": str(n)})),)))
+        for variant in ("baseline", "other")
+        for n, sample in enumerate(suite.samples)
+        for tool, given in sample.expect or ()
+    ]
+    return Run(Record(suite, [{"label": "demo", "name": "demo"}], trials))
+
+
+def measure(name: str, target: float | None, act: Callable[[int], object], times: int = 20) -> None:
+    walls, cpus = [], []
+    for turn in range(times):
+        wall, cpu = time.perf_counter(), time.process_time()
+        act(turn)
+        walls.append(1000 * (time.perf_counter() - wall))
+        cpus.append(1000 * (time.process_time() - cpu))
+    wall, cpu = statistics.median(walls), statistics.median(cpus)
+    verdict = f"{'under' if wall < target else 'OVER'} {target:,}" if target else ""
+    print(f"{name:<42}{wall:>9.0f}{max(walls):>9.0f}{cpu:>9.0f}  {verdict}", flush=True)
+
+
+def in_kernel(folder: Path) -> None:
+    measure("Read the suite's files", None, lambda _: Suite.load(folder, check=False), 3)
+    measure("Open the Workbench from those files", 1500, lambda _: Workbench(folder), 3)
+    bench = Workbench(folder)
+    select, description = bench.schema.tree.list.handlers["select"], bench.schema.form.description
+    measure("Select a parameter", 100, lambda turn: select(f"tool_{turn}.field_1"))
+    before = len(_instances)
+    measure("Edit a description, with lint", 100, lambda n: setattr(description, "value", f"Edit {n}"), EDITS)
+    grown = len(_instances) - before
+    measure("Open the samples", None, lambda _: bench.state.open("Samples"), 1)
+    measure("Search the samples", None, lambda n: setattr(bench.samples.list.search, "value", f"value {n}"))
+    bench.state.run = run_of(bench.value)
+    measure("Open the results of 10,000 trials", None, lambda _: bench.state.open("Results"), 1)
+    measure("Select a cell", 100, lambda turn: bench.results.heat_map.handlers["cell"](str(turn)))
+    print(f"Live widgets gained over {EDITS} edits: {grown}")
+
+
+def in_browser(folder: Path) -> None:
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    from browsers import chromium
+    from lab import Notebook, jupyterlab
+
+    set_up = f"import runpy\nkit = runpy.run_path({__file__!r})\nsuite = kit['Suite'].load('suite')\nprint('ready')"
+    cells = [
+        set_up,
+        "bench = kit['Workbench'](suite)\nbench",
+        "bench.results.value = kit['run_of'](suite)\nprint('ready')",
+    ]
+    with jupyterlab(folder.parent) as address, chromium() as browser:
+        notebook = Notebook(browser, address, folder.parent / "large.ipynb", cells)
+
+        def click(selector: str, marked: str) -> None:
+            notebook.page.evaluate(_CLICK_AND_WAIT, [selector, marked])
+
+        notebook.run(0).get_by_text("ready").wait_for()
+        measure("In JupyterLab: appear", 1500, lambda _: notebook.run(1).get_by_text("field_7").wait_for(), 1)
+        measure(
+            "In JupyterLab: select a parameter",
+            100,
+            lambda n: click(f".wb-node[data-value='tool_0.field_{n % PARAMETERS}']", "aria-current"),
+        )
+        notebook.run(2).get_by_text("ready").wait_for()
+        notebook.tab("Results")
+        notebook.see("Click a cell")
+        measure("In JupyterLab: select a cell", 100, lambda n: click(f".wb-results [data-cell='{n}']", "data-chosen"))
+
+
+_CLICK_AND_WAIT = """async ([selector, marked]) => {
+  document.querySelector(selector).click();
+  while (!document.querySelector(selector).hasAttribute(marked)) await new Promise((go) => setTimeout(go, 1));
+}"""
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        large_suite().save(home := Path(temporary) / "lab" / "suite")
+        print(f"{f'{TOOLS} tools, {SAMPLES:,} samples; in ms':<42}{'wall':>9}{'worst':>9}{'CPU':>9}")
+        (in_browser if "--browser" in sys.argv else in_kernel)(home)

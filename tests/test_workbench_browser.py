@@ -1,0 +1,125 @@
+"""The Workbench in a real JupyterLab."""
+
+import json
+from threading import Event
+
+import pytest
+from browsers import browser  # noqa: F401
+from lab import Notebook, jupyterlab
+from playwright.sync_api import expect
+from widget_kit import TOOL, bookings, day, literal_model, logged
+
+from toolkit import Suite
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def lab(browser, tmp_path_factory):  # noqa: F811
+    """A folder, and a function that opens a notebook of some cells in it."""
+    folder = tmp_path_factory.mktemp("lab")
+    with jupyterlab(folder, PARAMLAB_CACHE=str(folder / "cache")) as address:
+        yield folder, lambda name, *cells: Notebook(browser, address, folder / f"{name}.ipynb", cells)
+
+
+def test_edit_run_stop_inspect_save_and_reload(lab, server):
+    folder, open_notebook = lab
+    bookings().save(folder / "bookings")
+    release = Event()
+    server.script = lambda seen: (len(server.seen) <= 5 or release.wait(120)) and literal_model(seen)
+    notebook = open_notebook(
+        "editing",
+        "from toolkit import Model, Workbench\n"
+        f"bench = Workbench('bookings', Model('scripted', base_url='{server.url}', concurrency=1))\nbench",
+        "print('running:', bench.state.running)",
+    )
+    notebook.run(0)
+    notebook.click("day")
+    expect(notebook.field("Name")).to_have_value("day")
+    notebook.field("Description").clear()
+    notebook.field("Description").press_sequentially("The <b>day</b> of the meal")  # no keystroke may be eaten
+    notebook.see("Unsaved edits")
+    notebook.field("Description").blur()
+    notebook.tab("Wordings")
+    notebook.see("The <b>day</b> of the meal")
+    notebook.field("Another wording").fill("The day of the meal, as YYYY-MM-DD")
+    notebook.click("Add wording")
+    notebook.see("Adopt")
+
+    notebook.tab("Run")
+    notebook.see("40 new calls")
+    notebook.click("Run")
+    notebook.see("5 of 40 replies")
+    notebook.see("So far")
+    expect(notebook.run(1)).to_contain_text("running: True")  # the kernel is free meanwhile
+    notebook.click("Stop")
+    notebook.see("It was stopped")
+    release.set()
+    notebook.see("35 new calls")
+    notebook.click("Run")
+    notebook.see("wording 1 is better on")
+
+    notebook.page.locator("tr:visible", has_text="book.day").locator("[data-cell]").first.click()
+    notebook.see("The right date, in another format")
+    notebook.see("A table on May 1")
+
+    notebook.click("Save")
+    expect(notebook.page.locator(".wb-status")).to_have_text("Saved")
+    saved = Suite.load(folder / "bookings")
+    assert saved.tools[0].description_at("book.day") == "The <b>day</b> of the meal"
+    assert list(saved.variants) == ["wording 1"]
+    notebook.run(0)
+    expect(notebook.field("Name")).to_have_value("book")
+    notebook.click("day")
+    expect(notebook.field("Description")).to_have_value("The <b>day</b> of the meal")
+
+
+def test_from_a_pasted_schema_and_a_log_to_a_report(lab, server):
+    folder, open_notebook = lab
+    server.script = literal_model
+    log = [logged(f"A table on May {n}", day=day(n)) for n in range(1, 10)]
+    (folder / "log.jsonl").write_text("\n".join([*log, logged("Outside, on May 10", day=day(10), area="outside")]))
+    notebook = open_notebook("starting", "from toolkit import Workbench\nWorkbench()")
+    page = notebook.page
+    notebook.run(0)
+    notebook.field("Paste your tools").fill(json.dumps([{"type": "function", "function": TOOL}]))
+    notebook.click("Add these tools")
+    notebook.see("guests")
+
+    notebook.tab("Samples")
+    notebook.upload("Upload a spreadsheet", folder / "log.jsonl")
+    notebook.see("Outside, on May 10")
+    page.keyboard.press("c")
+    notebook.field("area").fill("terrace")
+    page.keyboard.press("Enter")
+    notebook.see("9 drafts left")
+    page.keyboard.press("a")
+    notebook.see("8 drafts left")
+    page.keyboard.press("s")
+    notebook.see("A table on May 3")
+    assert page.locator(".jp-Cell").count() == 1  # JupyterLab did not take A for "insert a cell"
+    notebook.click("Accept all 8")
+    notebook.see("Nothing to review")
+
+    notebook.tab("Run")
+    notebook.field("Model").fill("another")
+    notebook.field("Model").press("Enter")
+    expect(notebook.field("Address")).not_to_have_value("")
+    notebook.field("Address").fill(server.url)
+    notebook.field("Address").press("Enter")
+    expect(notebook.field("Key").locator("option:checked")).to_have_text("No key")
+    notebook.click("Test connection")
+    notebook.see("another answered")
+    notebook.click("Run")
+    notebook.see("The weakest parameter is book.day")
+
+    notebook.tab("Results")
+    with page.expect_download() as download:
+        notebook.click("Download")
+    assert "A table on May 3" in download.value.path().read_text()
+    notebook.click("Not saved yet")
+    notebook.field("New folder").fill("from-log")
+    notebook.click("Save there")
+    notebook.see("Open it again")
+    sources = [sample.source for sample in Suite.load(folder / "from-log").samples]
+    assert sources == [*["log, accepted"] * 9, "log, corrected"]
