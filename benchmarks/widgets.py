@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from ipywidgets.widgets.widget import _instances
@@ -49,9 +50,10 @@ def run_of(suite: Suite) -> Run:
     return Run(Record(suite, [{"label": "demo", "name": "demo"}], trials))
 
 
-def measure(name: str, target: float | None, act: Callable[[int], object], times: int = 20) -> None:
+def measure(name: str, target: float | None, act: Callable[[int], object], times: int = 20, pause: float = 0) -> None:
     walls, cpus = [], []
     for turn in range(times):
+        time.sleep(pause)
         wall, cpu = time.perf_counter(), time.process_time()
         act(turn)
         walls.append(1000 * (time.perf_counter() - wall))
@@ -65,16 +67,31 @@ def in_kernel(folder: Path) -> None:
     measure("Read the suite's files", None, lambda _: Suite.load(folder, check=False), 3)
     measure("Open the Workbench from those files", 1500, lambda _: Workbench(folder), 3)
     bench = Workbench(folder)
-    select, description = bench.schema.tree.list.handlers["select"], bench.schema.form.description
+    select, description = (
+        bench.panel("Schema").tree.list.handlers["select"],
+        bench.panel("Schema").pages.page("Form").description,
+    )
     measure("Select a parameter", 100, lambda turn: select(f"tool_{turn}.field_1"))
     before = len(_instances)
     measure("Edit a description, with lint", 100, lambda n: setattr(description, "value", f"Edit {n}"), EDITS)
     grown = len(_instances) - before
     measure("Open the samples", None, lambda _: bench.state.open("Samples"), 1)
-    measure("Search the samples", None, lambda n: setattr(bench.samples.list.search, "value", f"value {n}"))
+    measure(
+        "Search the samples",
+        None,
+        lambda n: setattr(bench.panel("Samples").pages.page("Browse").search, "value", f"value {n}"),
+    )
     bench.state.run = run_of(bench.value)
     measure("Open the results of 10,000 trials", None, lambda _: bench.state.open("Results"), 1)
-    measure("Select a cell", 100, lambda turn: bench.results.heat_map.handlers["cell"](str(turn)))
+    measure("Select a cell", 100, lambda turn: bench.panel("Results").heat_map.handlers["cell"](str(turn)))
+    bench.value = bench.value.with_samples(
+        replace(each, expect=None, proposed=each.expect) for each in bench.value.samples
+    )
+    bench.state.run = None
+    bench.state.open("Samples")
+    pages = bench.panel("Samples").pages
+    measure("Open a queue of 5,000 drafts", None, lambda _: pages.tabs.handlers["open"]("Review"), 1)
+    measure("Accept a draft", None, lambda turn: pages.page("Review").card.handlers["accept"](f"s{turn}"))
     print(f"Live widgets gained over {EDITS} edits: {grown}")
 
 
@@ -87,31 +104,29 @@ def in_browser(folder: Path) -> None:
     cells = [
         set_up,
         "bench = kit['Workbench'](suite)\nbench",
-        "bench.results.value = kit['run_of'](suite)\nprint('ready')",
+        "bench.state.run = kit['run_of'](suite)\nprint('ready')",
     ]
     with jupyterlab(folder.parent) as address, chromium() as browser:
         notebook = Notebook(browser, address, folder.parent / "large.ipynb", cells)
 
-        def click(selector: str, marked: str) -> None:
-            notebook.page.evaluate(_CLICK_AND_WAIT, [selector, marked])
+        def clicks(name: str, selector: str, done: str) -> None:
+            """From the click until the JavaScript test `done` holds. In both, `n` takes turns from 0 to 7."""
+            script = f"""async (n) => {{
+              document.querySelector(`{selector}`).click();
+              while (!({done})) await new Promise((go) => setTimeout(go, 1));
+            }}"""
+            measure(f"In JupyterLab: {name}", 100, lambda turn: notebook.page.evaluate(script, turn % 8), pause=0.3)
 
         notebook.run(0).get_by_text("ready").wait_for()
-        measure("In JupyterLab: appear", 1500, lambda _: notebook.run(1).get_by_text("field_7").wait_for(), 1)
-        measure(
-            "In JupyterLab: select a parameter",
-            100,
-            lambda n: click(f".wb-node[data-value='tool_0.field_{n % PARAMETERS}']", "aria-current"),
-        )
+        measure("In JupyterLab: appear", 1500, lambda _: notebook.run(1).locator(".wb-node").first.wait_for(), 1)
+        description = "document.querySelector('.wb textarea').value"
+        clicks("select a parameter", "[data-value='tool_0.field_${n}']", f"{description}.includes(n)")
         notebook.run(2).get_by_text("ready").wait_for()
         notebook.tab("Results")
         notebook.see("Click a cell")
-        measure("In JupyterLab: select a cell", 100, lambda n: click(f".wb-results [data-cell='{n}']", "data-chosen"))
+        variant = "document.querySelector('.wb-results .wb-chip')?.textContent"
+        clicks("select a cell", "[data-cell='${n}']", f"{variant} === (n % 2 ? 'other' : 'baseline')")
 
-
-_CLICK_AND_WAIT = """async ([selector, marked]) => {
-  document.querySelector(selector).click();
-  while (!document.querySelector(selector).hasAttribute(marked)) await new Promise((go) => setTimeout(go, 1));
-}"""
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:

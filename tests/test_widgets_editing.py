@@ -4,7 +4,7 @@ import json
 
 import ipywidgets as w
 import pytest
-from widget_kit import TOOL, bookings, click, fill, logged, send, text, upload
+from widget_kit import TOOL, bookings, click, field, fill, logged, send, text, upload
 
 from toolkit import Suite, Workbench
 from toolkit.widgets import Playground, Results, RunPanel, Samples, SchemaEditor, Wordings
@@ -29,15 +29,15 @@ def test_typing_is_one_undo_step_and_keeps_unknown_keywords(editor):
     assert schema(editor, "book.day") == {"type": "string", "description": "The day", "x-origin": "crm"}
     assert len(seen) == 3 and seen[-1] is editor.value
     click(editor, "Undo")
-    assert editor.form.description.value == "Day" and editor.toolbar.undo.disabled
+    assert field(editor, "Description").value == "Day" and editor.toolbar.undo.disabled
     click(editor, "Redo")
-    assert editor.form.description.value == "The day"
+    assert field(editor, "Description").value == "The day"
 
 
 def test_a_lint_fix_takes_one_click(editor):
     fill(editor, "Name", "date")
     click(editor, "Fix")
-    assert "YYYY-MM-DD" in editor.form.description.value
+    assert "YYYY-MM-DD" in field(editor, "Description").value
     assert "Fix" not in text(editor)
 
 
@@ -95,19 +95,19 @@ def test_nested_parameters_are_added_moved_and_removed(editor):
 def test_half_typed_json_loses_nothing():
     editor = SchemaEditor(bookings(3).with_variant("iso", {"day": "YYYY-MM-DD"}))
     click(editor, "JSON")
-    before, whole = editor.value, editor.json.text.value
-    editor.json.text.value = whole[:-30]
+    before, whole = editor.value, editor.pages.page("JSON").text.value
+    editor.pages.page("JSON").text.value = whole[:-30]
     assert editor.value is before and "Not applied yet" in text(editor)
     click(editor, "Form")
     fill(editor, "Description", "Edited in the form")
     click(editor, "JSON")
-    assert editor.json.text.value == whole[:-30]
+    assert editor.pages.page("JSON").text.value == whole[:-30]
     click(editor, "Discard")
-    whole = editor.json.text.value
+    whole = editor.pages.page("JSON").text.value
     assert "Edited in the form" in whole
     # On the way to a rename, the parameter is gone for a moment.
-    editor.json.text.value = json.dumps(TOOL | {"parameters": {"type": "object"}})
-    editor.json.text.value = whole.replace('"day"', '"date"')
+    editor.pages.page("JSON").text.value = json.dumps(TOOL | {"parameters": {"type": "object"}})
+    editor.pages.page("JSON").text.value = whole.replace('"day"', '"date"')
     assert list(editor.value.variants["iso"].edits) == ["book.date"]
     assert not editor.value.problems
 
@@ -119,7 +119,7 @@ def test_tools_come_in_one_dialect_and_leave_in_another():
     assert "holds no tools" in text(bench)
     fill(bench, "Paste your tools", json.dumps([{"type": "function", "function": TOOL}]))
     click(bench, "Add these tools")
-    assert [tool.name for tool in bench.value.tools] == ["book"] and bench.schema.pages.current == "Form"
+    assert [tool.name for tool in bench.value.tools] == ["book"] and bench.panel("Schema").pages.current == "Form"
     click(bench, "Export")
     fill(bench, "Format", "anthropic")
     assert "input_schema" in text(bench)
@@ -127,7 +127,7 @@ def test_tools_come_in_one_dialect_and_leave_in_another():
 
 def test_the_system_prompt_is_a_setting(editor):
     click(editor, "System prompt")
-    editor.pages.pages["System prompt"].text.value = "Be brief."
+    editor.pages.page("System prompt").text.value = "Be brief."
     assert editor.value.settings == {"system": "Be brief."}
 
 
@@ -145,19 +145,31 @@ def test_a_wording_is_added_and_adopted():
 def test_a_sample_is_entered_through_the_schema():
     samples = Samples(bookings(0))
     click(samples, "+ Sample")
-    typed = {"messages": "Four of us on May 1", "0 book.day": "2027-05-01", "0 book.guests": "4", "tags": "a, b"}
-    click(samples, "Save sample", **typed, **{"0 book.area": "roof"})
+    typed = {"messages": "Four of us on May 1", "0 day": "2027-05-01", "0 guests": "4", "tags": "a, b"}
+    click(samples, "Save sample", **typed, **{"0 area": "roof"})
     assert "'roof' is not one of" in text(samples) and not samples.value.samples
-    click(samples, "Save sample", **{"0 book.area": '{"$any": true}'})
+    click(samples, "Save sample", **{"0 area": '{"$any": true}'})
     [sample] = samples.value.samples
     assert sample.expect[0].arguments == {"day": "2027-05-01", "guests": 4, "area": {"$any": True}}
     assert (sample.tags, sample.source) == (("a", "b"), "typed in the Workbench")
     click(samples, "Edit")
-    send(samples.list.form.form, "kind", kind="ask")
+    send(samples.pages.page("Browse").form.form, "kind", kind="ask")
     click(samples, "Save sample", **{"ask book.day": "on"})
     assert (samples.value.samples[0].ask, samples.value.samples[0].expect) == (("book.day",), None)
     click(samples, "Delete")
     assert not samples.value.samples
+
+
+def test_a_list_of_objects_gets_a_row_for_each():
+    line = {"type": "object", "properties": {"sku": {"type": "string"}, "count": {"type": "integer"}}}
+    schema = {"type": "object", "properties": {"items": {"type": "array", "items": line}}}
+    samples = Samples(Suite([{"name": "order", "parameters": schema}]))
+    click(samples, "+ Sample")
+    click(
+        samples, "+ More items", messages="Two of 007, and a pen", **{"0 items[1].sku": "007", "0 items[1].count": "2"}
+    )
+    click(samples, "Save sample", **{"0 items[2].sku": "pen"})
+    assert samples.value.samples[0].expect[0].arguments == {"items": [{"sku": "007", "count": 2}, {"sku": "pen"}]}
 
 
 @pytest.mark.parametrize("example", ["crm", "flights", "knowledge-base", "orders", "weather", "webhook"])
@@ -165,9 +177,9 @@ def test_saving_an_untouched_sample_changes_nothing(example, request):
     suite = Suite.load(request.config.rootpath / "data" / example)
     samples = Samples(suite)
     for sample in suite.samples:
-        send(samples.list.list, "edit", sample.id)
-        send(samples.list.form.form, "save")
-        assert samples.list.form.sample is None, text(samples)
+        send(samples.pages.page("Browse").list, "edit", sample.id)
+        send(samples.pages.page("Browse").form.form, "save")
+        assert samples.pages.page("Browse").form.sample is None, text(samples)
     assert samples.value.samples == suite.samples
 
 
@@ -177,11 +189,11 @@ def test_the_review_queue_puts_invalid_calls_first():
     upload(samples, "log.jsonl", "\n".join(log))
     assert "On the roof" in text(samples) and "breaks the schema" in text(samples)
     click(samples, "Correct")
-    click(samples, "Save sample", **{"0 book.area": "terrace"})
+    click(samples, "Save sample", **{"0 area": "terrace"})
     click(samples, "Skip")
     assert "Second" in text(samples)
     for _ in range(2):  # a key that bounces accepts no draft unseen
-        send(samples.review.card, "accept", samples.value.samples[1].id)
+        send(samples.pages.page("Review").card, "accept", samples.value.samples[1].id)
     labels = [(each.is_draft, each.source) for each in samples.value.samples]
     assert labels == [(True, "log"), (False, "log, accepted"), (False, "log, corrected")]
 
@@ -217,12 +229,15 @@ def test_a_file_that_changed_on_disk_is_not_overwritten(tmp_path):
 
 def test_the_number_of_widgets_stays_flat():
     bench = Workbench(bookings())
+    others = ["Wordings", "Samples", "Results", "Playground"]
+    for tab in others:  # each is made when first opened
+        click(bench, tab)
     before = len(w.widgets.widget._instances)
     for number in range(100):
         click(bench, "Schema")
         click(bench, "Remove" if number % 2 else "+ Parameter")
         fill(bench, "Description", f"Edit {number}")
-        click(bench, ["Wordings", "Samples", "Results", "Playground"][number % 4])
+        click(bench, others[number % 4])
     assert len(bench.state.past) == 200
     assert len(w.widgets.widget._instances) == before
 

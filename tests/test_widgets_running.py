@@ -29,13 +29,13 @@ def bench(model):
 def start(bench, mode="Compare"):
     bench.state.open("Run")
     click(bench, mode)
-    bench.runner.start.click()
+    bench.panel("Run").start.click()
     bench.wait()
 
 
 def open_cell(widget, variant, row):
     place = [(cell.arm.variant, cell.figures["parameter"]) for cell in widget.state.cells].index((variant, row))
-    send(getattr(widget, "results", widget).heat_map, "cell", place)
+    send((widget.panel("Results") if isinstance(widget, Workbench) else widget).heat_map, "cell", place)
 
 
 def test_a_run_is_priced_judged_and_not_paid_for_twice(bench, server):
@@ -51,14 +51,14 @@ def test_a_run_is_priced_judged_and_not_paid_for_twice(bench, server):
     fill(bench, "Another wording", "The day")
     click(bench, "Add wording")
     start(bench)
-    assert len(server.seen) == 60 and bench.runner.value is bench.result
+    assert len(server.seen) == 60 and bench.panel("Run").value is bench.result
 
 
 def test_an_edit_marks_only_what_it_outdates(bench):
     start(bench)
     bench.value = bench.value.edit({"day": "The day"})  # iso replaces that description, so it sends what it sent
     assert "Outdated by your edits: baseline." in text(bench)
-    assert bench.runner.heat_map.html.count("data-outdated") == len(bench.state.cells) / 2
+    assert bench.panel("Run").heat_map.html.count("data-outdated") == len(bench.state.cells) / 2
     click(bench, "Undo")
     assert "Outdated" not in text(bench)
 
@@ -75,7 +75,7 @@ def test_stop_keeps_what_arrived(server):
     server.script = script
     bench = Workbench(bookings(), Model("scripted", base_url=server.url, concurrency=1))
     bench.state.open("Run")
-    bench.runner.start.click()
+    bench.panel("Run").start.click()
     reached.wait()
     click(bench, "Stop")
     bench.wait()
@@ -120,7 +120,8 @@ def test_held_out_samples_stay_out_of_sight(bench, server):
 
 def test_a_sweeps_winners_become_a_variant(bench):
     start(bench, "Sweep")
-    click(bench, "Results")
+    open_cell(bench, "(all mixes)", "(whole call)")
+    assert "20 Some argument was wrong" in text(bench)
     click(bench, "Combine the winners")
     assert bench.value.variants["winners"].written() == {"book.day": ISO["day"]}
 
@@ -156,7 +157,7 @@ def test_a_chat_becomes_a_sample(model, server):
     assert " ".join(json.dumps(server.seen[-1].body, indent=2).split()) in shown
     assert [message["role"] for message in playground.value] == ["user", "assistant", "user", "assistant", "tool"]
     click(playground, "Turn into a sample")
-    click(playground, "Save sample", **{"0 book.day": "2027-05-04"})
+    click(playground, "Save sample", **{"0 day": "2027-05-04"})
     [sample] = playground.suite.samples
     assert len(sample.messages) == 3 and sample.expect[0].arguments == {"day": "2027-05-04"}
 
@@ -165,7 +166,7 @@ def test_no_key_reaches_a_widget(server, monkeypatch):
     monkeypatch.setenv("MY_KEY", "sk-from-environment")
     playground = Playground(bookings(0), "scripted")
     fill(playground, "Address", server.url.replace("//", "//me:sk-in-address@"))
-    fill(playground, "Key, from the environment", "MY_KEY")
+    fill(playground, "Key variable", "MY_KEY")
     click(playground, "Test connection")
     playground.picker.wait()
     assert "scripted answered" in text(playground)

@@ -81,6 +81,12 @@ def test_from_a_pasted_schema_and_a_log_to_a_report(lab, server):
     (folder / "log.jsonl").write_text("\n".join([*log, logged("Outside, on May 10", day=day(10), area="outside")]))
     notebook = open_notebook("starting", "from toolkit import Workbench\nWorkbench()")
     page = notebook.page
+
+    def press(key):
+        """With no click first: the queue takes the focus by itself."""
+        expect(page.locator(".wb-view:has([data-key='a'])")).to_be_focused()
+        page.keyboard.press(key)
+
     notebook.run(0)
     notebook.field("Paste your tools").fill(json.dumps([{"type": "function", "function": TOOL}]))
     notebook.click("Add these tools")
@@ -89,13 +95,13 @@ def test_from_a_pasted_schema_and_a_log_to_a_report(lab, server):
     notebook.tab("Samples")
     notebook.upload("Upload a spreadsheet", folder / "log.jsonl")
     notebook.see("Outside, on May 10")
-    page.keyboard.press("c")
+    press("c")
     notebook.field("area").fill("terrace")
     page.keyboard.press("Enter")
     notebook.see("9 drafts left")
-    page.keyboard.press("a")
+    press("a")
     notebook.see("8 drafts left")
-    page.keyboard.press("s")
+    press("s")
     notebook.see("A table on May 3")
     assert page.locator(".jp-Cell").count() == 1  # JupyterLab did not take A for "insert a cell"
     notebook.click("Accept all 8")

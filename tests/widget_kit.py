@@ -115,9 +115,13 @@ def click(widget, label, **typed):
     raise AssertionError(f"no button {label!r} is in view, among: {text(widget)}")
 
 
-def fill(widget, label, value):
+def field(widget, label):
     [control] = [each for each in visible(widget) if getattr(each, "description", None) == label]
-    control.value = value
+    return control
+
+
+def fill(widget, label, value):
+    field(widget, label).value = value
 
 
 def upload(widget, name, content):

@@ -1,23 +1,20 @@
 """One sample and its label, in a form made from the schema."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from toolkit.errors import ParamlabError, located
-from toolkit.files import Json, parse_json, to_json
-from toolkit.schema.keywords import listed
+from toolkit.errors import ParamlabError
+from toolkit.files import parse_json, to_json
 from toolkit.schema.tool import Parameter, Tool, candidates
 from toolkit.suite import Expected, Sample
-from toolkit.suite.cells import typed
-from toolkit.suite.matchers import matcher_name
+from toolkit.widgets import argument_fields
 from toolkit.widgets.chat import conversation
 from toolkit.widgets.labels import with_sample
-from toolkit.widgets.markup import Html, action, el, hint
+from toolkit.widgets.markup import Html, action, el, hint, labelled
 from toolkit.widgets.part import Part, reveal
 from toolkit.widgets.state import State
-from toolkit.widgets.values import as_typed
 
 KINDS = {"call": "Call a tool", "ask": "Ask for a missing value", "none": "Make no call", "draft": "Not decided yet"}
 
@@ -31,7 +28,8 @@ class LabelForm(Part):
         self._closed = closed
         self._shape = 0  # a new number makes the browser replace the fields, and not keep what was typed in them
         self.form = self.view(
-            kind=lambda _: self._read(lambda: None),
+            kind=self._redraw,
+            more=self._redraw,
             tool=self._choose_tool,
             add=self._add_call,
             drop=self._drop_call,
@@ -64,7 +62,7 @@ class LabelForm(Part):
         self.form.show(
             el(
                 "div.card.form",
-                _labelled("What the user says", box)
+                labelled("What the user says", box)
                 if is_short
                 else [
                     conversation(sample.messages),
@@ -72,8 +70,8 @@ class LabelForm(Part):
                 ],
                 el(
                     "div.fields",
-                    _labelled("The model should", _select("kind", KINDS, self._kind, data_do="kind")),
-                    _labelled("Tags", el("input.input", name="tags", value=", ".join(sample.tags))),
+                    labelled("The model should", _select("kind", KINDS, self._kind, data_do="kind")),
+                    labelled("Tags", el("input.input", name="tags", value=", ".join(sample.tags))),
                 ),
                 map(self._call, count(), calls),
                 self._kind == "call"
@@ -100,16 +98,12 @@ class LabelForm(Part):
                 el(
                     "label.tick",
                     el("input", type="checkbox", name=f"ask {leaf.path}", checked=leaf.path in asked),
-                    _name(leaf),
+                    ".".join(leaf.keys),
                 )
                 for leaf in root.leaves
             ]
         else:
-            is_first = number == 0 and bool(self.sample and self.sample.messages)
-            inputs = [
-                _input(f"{number} {parameter.path}", parameter, text, is_first and not place)
-                for place, (parameter, text) in enumerate(_fields(root, call.arguments))
-            ]
+            inputs = list(argument_fields.inputs(root, call.arguments, f"{number} "))
         remove = self._kind == "call" and len(self._calls) > 1 and action("Remove", "drop", number, look="quiet")
         return el("div.call", el("div.actions", picker, remove), el("div.fields", inputs))
 
@@ -118,11 +112,11 @@ class LabelForm(Part):
         paths = self.sample.ask if self.sample else ()
         return [found for path in paths for found in candidates(self.state.suite.tools, path)]
 
-    def _read(self, change: Callable[[], object] | None = None) -> None:
+    def _read(self, change: Callable[[], object] = lambda: None) -> None:
         """Take in what was typed, then change the form's shape."""
         fields, tools, sample = self.form.fields, self._tools, self.sample or Sample()
         self._calls = [
-            Expected(tool, _arguments(tools[tool].root, arguments, number, fields))
+            Expected(tool, argument_fields.arguments(tools[tool].root, arguments, f"{number} ", fields))
             if self._kind == "call"
             else Expected(tool, arguments)
             for number, (tool, arguments) in enumerate(self._calls)
@@ -137,10 +131,13 @@ class LabelForm(Part):
             ask=tuple(name.removeprefix("ask ") for name in fields if name.startswith("ask ")),
         )
         self._kind = fields["kind"]
-        if change:
-            change()
-            self._shape += 1
+        change()
+        self._shape += 1
         self._show()
+        self.form.focus()
+
+    def _redraw(self, _: str) -> None:
+        self._read()
 
     def _choose_tool(self, number: str) -> None:
         chosen = Expected(self.form.fields[f"tool {number}"], {})
@@ -180,66 +177,6 @@ def _editable(sample: Sample) -> str:
     return messages if isinstance(messages, str) else to_json(messages, 2)
 
 
-def _is_group(parameter: Parameter, value: Any) -> bool:
-    """Whether a parameter is shown as its children's fields, and not as one field of JSON."""
-    return bool(parameter.children) and not parameter.item and isinstance(value, dict) and not matcher_name(value)
-
-
-def _fields(parent: Parameter, given: Json) -> Iterator[tuple[Parameter, str]]:
-    for name, parameter in parent.children.items():
-        if _is_group(parameter, given.get(name, {})):
-            yield from _fields(parameter, given.get(name, {}))
-        else:
-            yield parameter, as_typed(given[name]) if name in given else ""
-
-
-def _arguments(parent: Parameter, given: Json, number: int, fields: dict[str, str]) -> Json:
-    """A field that was not touched keeps its exact value, unless that is text where the schema wants another type."""
-    arguments = {}
-    for name, parameter in parent.children.items():
-        if _is_group(parameter, given.get(name, {})):
-            if (inner := _arguments(parameter, given.get(name, {}), number, fields)) or given.get(name) == {}:
-                arguments[name] = inner
-            continue
-        text = fields[f"{number} {parameter.path}"]
-        is_untouched = name in given and text == as_typed(given[name]).replace("\r", "").replace("\n", "")
-        if is_untouched and (not isinstance(given[name], str) or parameter.type in ("string", "")):
-            arguments[name] = given[name]
-        elif text.strip():
-            with located(parameter.path):
-                arguments[name] = typed(text, parameter)
-    return arguments
-
-
-def _name(parameter: Parameter) -> str:
-    return ".".join(parameter.keys)
-
-
-def _labelled(label: Any, control: Any, title: str | None = None) -> Html:
-    return el("label.labelled", el("span", label), control, title=title)
-
-
 def _select(name: str, options: dict[str, str], chosen: str, **attributes: Any) -> Html:
     choices = (el("option", label, value=value, selected=value == chosen) for value, label in options.items())
     return el("select.input", choices, name=name, **attributes)
-
-
-def _input(name: str, parameter: Parameter, text: str, is_first: bool) -> Html:
-    schema, list_id = parameter.schema, f"wb-{id(parameter)}"
-    choices = listed(schema, "enum") or ([True, False] if parameter.type == "boolean" else [])
-    usual = f"default: {as_typed(schema['default'])}" if "default" in schema else schema.get("format") or parameter.type
-    control = [
-        el(
-            "input.input",
-            name=name,
-            value=text,
-            placeholder=usual,
-            list=list_id,
-            autocomplete="off",
-            data_first=is_first,
-        ),
-        el("datalist", (el("option", value=as_typed(choice)) for choice in choices), id=list_id),
-    ]
-    return _labelled(
-        [_name(parameter), parameter.required and el("span.required", "*")], control, parameter.description
-    )

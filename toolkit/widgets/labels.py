@@ -15,6 +15,7 @@ from toolkit.suite.sample import HELD_OUT
 
 
 class Draft(NamedTuple):
+    stored: Sample
     sample: Sample  # with a run's call as its proposal, where it had none
     fault: str  # why the proposal cannot be a label
     answers: list[tuple[str, str]]  # where variants disagree: their names, and what they replied
@@ -22,6 +23,10 @@ class Draft(NamedTuple):
 
 def in_sight(suite: Suite) -> list[Sample]:
     return [sample for sample in suite.samples if HELD_OUT not in sample.tags]
+
+
+def to_review(suite: Suite) -> list[Sample]:
+    return [sample for sample in suite.samples if sample.is_draft and not sample.skip and HELD_OUT not in sample.tags]
 
 
 def with_sample(suite: Suite, sample: Sample) -> Suite:
@@ -41,18 +46,21 @@ def fault_of(suite: Suite, sample: Sample) -> str:
 
 def drafts(suite: Suite, run: Run | None) -> list[Draft]:
     """Invalid calls come first, then disagreements between variants, and last those with nothing proposed."""
-    waiting = [sample for sample in in_sight(suite) if sample.is_draft and not sample.skip]
+    waiting = to_review(suite)
     replies, answers = {}, defaultdict(list)
     if run and waiting:
         replies = {each.sample.id: each for each in reversed(run.analysis.graded) if each.grade.outcome == "unlabelled"}
         for row in tables.disagreements(run.analysis):
             answers[row["sample"]].append((row["variants"], row["reply"]))
     found = []
-    for sample in waiting:
+    for stored in waiting:
+        sample = stored
         if sample.proposed is None and (graded := replies.get(sample.id)) and graded.sample.messages == sample.messages:
             calls = tuple(Expected(call.tool, call.arguments) for call in graded.grade.calls)
             sample = replace(sample, proposed=calls, source=f"model {graded.trial.model}")
-        found.append(Draft(sample, fault_of(suite, replace(sample, expect=sample.proposed)), answers[sample.id]))
+        found.append(
+            Draft(stored, sample, fault_of(suite, replace(sample, expect=sample.proposed)), answers[sample.id])
+        )
     return sorted(found, key=lambda draft: (not draft.fault, not draft.answers, draft.sample.proposed is None))
 
 

@@ -55,6 +55,10 @@ def hint(*text: Any, title: str | None = None) -> Html:
     return el("p.hint", text, title=title)
 
 
+def labelled(label: Any, control: Any, *, title: str | None = None, look: str = "") -> Html:
+    return el(f"label.labelled.{look}", el("span", label), control, title=title)
+
+
 def empty(title: str, advice: str, *actions: Html) -> Html:
     return el("div.empty", el("strong", title), hint(advice), el("div.actions", actions))
 

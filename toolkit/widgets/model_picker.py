@@ -24,7 +24,7 @@ class ModelPicker(Part):
         self.address = self.field(
             w.Text, "Address", self._choose, placeholder="http://localhost:11434/v1", continuous_update=False
         ).add_class("wb-wide")
-        self.key = self.field(w.Dropdown, "Key, from the environment", self._choose)
+        self.key = self.field(w.Dropdown, "Key variable", self._choose)
         self.test = self.button("Test connection", self._test)
         self.children = (box("row", self.name, self.address, self.key, self.test), self.notice)
 

@@ -1,6 +1,6 @@
 """What every piece of the Workbench can do: make controls, say what went wrong, and work in the background."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Thread
 from typing import Any
@@ -116,36 +116,3 @@ class Part(w.VBox):
         """Block until the background work has ended."""
         while alive := [worker for worker in self._workers if worker.is_alive()]:
             alive[0].join(0.1)
-
-
-class Pages(Part):
-    """Tabs. Only the page in view is refreshed, so the others cost nothing."""
-
-    def __init__(self, state: State, pages: Mapping[str, Part], look: str = "segments") -> None:
-        super().__init__(state)
-        self.pages, self.current, self._look = pages, next(iter(pages)), look
-        self.badges: dict[str, str] = {}
-        self.tabs = self.view(open=self.turn_to)
-        self.children = (self.tabs, self.notice, *pages.values())
-
-    def turn_to(self, name: str) -> None:
-        self.current = name
-
-    def refresh(self) -> None:
-        tabs = (
-            el(
-                "button",
-                name,
-                (badge := self.badges.get(name)) and el("span.badge", badge),
-                role="tab",
-                aria_selected=name == self.current,
-                data_do="open",
-                data_value=name,
-            )
-            for name in self.pages
-        )
-        self.tabs.show(el(f"div.{self._look}", tabs, role="tablist"))
-        with self.pages[self.current].reporting():
-            self.pages[self.current].refresh()
-        for name, page in self.pages.items():
-            reveal(page, name == self.current)

@@ -65,7 +65,7 @@ class Results(Panel):
 
     def _detail(self, run: Run, cell: summary.Cell) -> Html:
         row, suite = cell.figures["parameter"], self.suite
-        misses = run.analysis.misses.get(cell.arm, {}).get(row, [])
+        misses = _misses(run, cell)
         if self._grouped[0] != (source := (run, suite, key(cell))):
             held = {sample.id for sample in suite.samples if HELD_OUT in sample.tags}
             self._grouped = source, diagnosis.kinds([miss for miss in misses if miss.graded.sample.id not in held])
@@ -102,10 +102,12 @@ class Results(Panel):
         what = "value" if labels.is_about_one_value(miss) else "whole reply"
         accept = action("Accept", "accept", name, look="quiet", title=f"The label was wrong: take the model's {what}")
         text, is_suspect = found["conversation"], (found["sample"], found["parameter"]) in _suspects(run)
+        # Quotes are what tells "2" from 2.
+        as_json = miss.outcome == "invalid" and type(found["expected"]) is not type(found["extracted"])
         return cells(
             el("div.words", text if len(text) < 500 else f"…{text[-500:]}"),
-            _value(found["expected"], "good"),
-            [_value(found["extracted"], "bad"), is_suspect and hint("Every variant says so")],
+            _value(found["expected"], "good", as_json),
+            [_value(found["extracted"], "bad", as_json), is_suspect and hint("Every variant says so")],
             labels.can_accept(miss) and not self.state.running and accept,
         )
 
@@ -143,6 +145,15 @@ class Results(Panel):
         self.notes.download("report.html", html.page(self._run.analysis, None, redact=self.redact.value))
 
 
+def _misses(run: Run, cell: summary.Cell) -> list[Miss]:
+    by_arm, row = run.analysis.misses, cell.figures["parameter"]
+    if cell.arm in by_arm:
+        return by_arm[cell.arm].get(row, [])
+    # A sweep's "(all mixes)", where one call belongs to several arms.
+    found = (miss for arm, rows in by_arm.items() if arm.model == cell.arm.model for miss in rows.get(row, []))
+    return list({(id(miss.graded), id(miss.score)): miss for miss in found}.values())
+
+
 @lru_cache(maxsize=1)
 def _suspects(run: Run) -> set[tuple[str, str]]:
     return {(row["sample"], row["parameter"]) for row in diagnosis.suspect_labels(run.analysis)}
@@ -170,7 +181,8 @@ def _figures(cell: summary.Cell) -> Html:
     )
 
 
-def _value(value: Any, tone: str) -> Html:
+def _value(value: Any, tone: str, as_json: bool) -> Html:
     if value is None:
         return hint("(not given)")
-    return el(f"code.value.{tone}", clipped(value if isinstance(value, str) else to_json(value), 400))
+    text = value if isinstance(value, str) and not as_json else to_json(value)
+    return el(f"code.value.{tone}.{'short' if len(text) < 15 else ''}", clipped(text, 400))

@@ -21,8 +21,11 @@ class Review(Part):
 
     def refresh(self) -> None:
         suite, run = self.state.suite, None if self.state.running else self.state.run
-        if self._queued_from != (suite, run):
-            self._queued_from, self._queue = (suite, run), labels.drafts(suite, run)
+        waiting = set(map(id, labels.to_review(suite)))
+        self._queue = [draft for draft in self._queue if id(draft.stored) in waiting]
+        # Checking thousands of proposals is too slow to do again after each key.
+        if self._queued_from != (suite.key, run) or len(self._queue) < len(waiting):
+            self._queued_from, self._queue = (suite.key, run), labels.drafts(suite, run)
         self._queue.sort(key=lambda draft: self._skipped.get(draft.sample.id, 0))
         reveal(self.card, not self.form.sample)
         advice = "Upload a chat log, and each assistant turn in it waits here to be accepted or corrected."

@@ -5,8 +5,9 @@ from typing import Any
 from toolkit.suite.formats import FORMATS, read_samples
 from toolkit.widgets.coverage import Coverage
 from toolkit.widgets.markup import counted
+from toolkit.widgets.labels import to_review
+from toolkit.widgets.pages import Pages
 from toolkit.widgets.panel import Panel
-from toolkit.widgets.part import Pages, box
 from toolkit.widgets.review import Review
 from toolkit.widgets.sample_list import SampleList
 
@@ -15,15 +16,12 @@ class Samples(Panel):
     """Add and label samples. `value` is the suite as edited."""
 
     def build(self) -> list[Any]:
-        self.list, self.review, self.coverage = SampleList(self.state), Review(self.state), Coverage(self.state)
-        self.pages = Pages(self.state, {"Browse": self.list, "Review": self.review, "Coverage": self.coverage})
-        self.file = self.upload("Upload a spreadsheet or chat log", self._read, ",".join(FORMATS))
-        tabs, *pages = self.pages.children
-        self.pages.children = (box("row toolbar", tabs, self.file), *pages)
+        file = self.upload("Upload a spreadsheet or chat log", self._read, ",".join(FORMATS))
+        self.pages = Pages(self.state, {"Browse": SampleList, "Review": Review, "Coverage": Coverage}, file)
         return [self.pages]
 
     def refresh(self) -> None:
-        drafts = sum(sample.is_draft and not sample.skip for sample in self.suite.samples)
+        drafts = len(to_review(self.suite))
         self.pages.badges = {"Review": f"{drafts:,}" if drafts else ""}
         self.pages.refresh()
 
@@ -37,4 +35,4 @@ class Samples(Panel):
         self.pages.turn_to("Review" if drafts else "Browse")
         if drafts:
             self.refresh()
-            self.review.card.focus()
+            self.pages.page("Review").card.focus()

@@ -1,7 +1,7 @@
 """The tools: a tree, and the selected one as a form or as JSON."""
 
 from collections.abc import Container
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count
 from typing import Any
 
@@ -11,8 +11,9 @@ from toolkit.errors import ParamlabError
 from toolkit.schema.lint import TARGETS, Finding, lint, lint_tool
 from toolkit.schema.tool import Tool
 from toolkit.widgets.markup import Html, el
+from toolkit.widgets.pages import Pages
 from toolkit.widgets.panel import Panel
-from toolkit.widgets.part import Pages, box
+from toolkit.widgets.part import box
 from toolkit.widgets.schema_exchange import Export, Import
 from toolkit.widgets.schema_form import TONES, SchemaForm
 from toolkit.widgets.schema_json import SchemaJson
@@ -25,14 +26,15 @@ class SchemaEditor(Panel):
 
     def build(self) -> list[Any]:
         state = self.state
-        self._linted: tuple[Tool, str | None, list[Finding]] | None = None
-        self.tree, self.form, self.json = Tree(state, self._marks), SchemaForm(state, self._findings), SchemaJson(state)
-        self.importer, self.exporter = Import(state), Export(state)
-        pages = {"Form": self.form, "JSON": self.json, "System prompt": SystemPrompt(state)}
-        self.pages = Pages(state, pages | {"Import": self.importer, "Export": self.exporter})
+        self._linted: tuple[Tool, str, list[Finding]] | None = None
+        self.tree = Tree(state, self._marks)
+        form = partial(SchemaForm, findings=self._findings)
+        self.pages = Pages(
+            state, {"Form": form, "JSON": SchemaJson, "System prompt": SystemPrompt, "Import": Import, "Export": Export}
+        )
         self.pages.turn_to("Import" if state.is_blank else "Form")
         state.observe(self._selected, "path")
-        targets = [("any provider", None), *((name, name) for name in TARGETS)]
+        targets = [("any provider", ""), *((name, name) for name in TARGETS)]
         self.target = self.field(w.Dropdown, "Check the schema for", lambda _: None, options=targets)
         self.up = self.button("↑", lambda: self._move(-1), tooltip="Move up")
         self.down = self.button("↓", lambda: self._move(1), tooltip="Move down")
@@ -54,7 +56,7 @@ class SchemaEditor(Panel):
 
     def _findings(self, tool: Tool) -> list[Finding]:
         if not self._linted or self._linted[0] is not tool or self._linted[1] != self.target.value:
-            found = [] if self.state.is_blank else lint_tool(tool, self.target.value)
+            found = [] if self.state.is_blank else lint_tool(tool, self.target.value or None)
             alike = _lookalikes(tuple((each.name, each.description) for each in self.suite.tools))
             self._linted = tool, self.target.value, [*found, *(each for each in alike if each.path == tool.name)]
         return self._linted[2]

@@ -19,7 +19,7 @@ class Toolbar(Part):
         self.folder = self.field(w.Text, "New folder", placeholder="my-suite")
         self.on_enter(self.folder, self._save_elsewhere)
         self._at_home = box(
-            "row tight",
+            "row",
             self.button("Save as plain JSON", lambda: self._save("plain"), tooltip="The old file is kept as .bak"),
             self.button("Discard edits and reload", self._reload),
         )

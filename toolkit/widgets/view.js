@@ -58,21 +58,22 @@ function render({ model, el }) {
     event.stopPropagation();
     report(source);
   });
-  const obey = ({ download, text }) => {
-    if (!download) return (el.querySelector("[data-first]") ?? el).focus();
+  // It tries again, since the view may be still hidden, or not yet on the page.
+  const focus = (tries = 20) => {
+    const target = el.querySelector("[data-first]") ?? el.querySelector(".wb-call input") ?? el;
+    if (target.offsetParent) target.focus();
+    else if (tries) setTimeout(focus, 50, tries - 1);
+  };
+  const save = ({ download, text }) => {
     const href = URL.createObjectURL(new Blob([text]));
     Object.assign(document.createElement("a"), { href, download }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60000);
   };
-  model.on("change:html", show);
-  model.on("change:chosen", mark);
-  model.on("msg:custom", obey);
+  const listeners = { "change:html": show, "change:chosen": mark, "change:focused": () => focus(), "msg:custom": save };
+  Object.entries(listeners).forEach(([event, listener]) => model.on(event, listener));
   show();
-  return () => {
-    model.off("change:html", show);
-    model.off("change:chosen", mark);
-    model.off("msg:custom", obey);
-  };
+  if (model.get("focused")) focus();
+  return () => Object.entries(listeners).forEach(([event, listener]) => model.off(event, listener));
 }
 
 export default { render };

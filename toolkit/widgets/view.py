@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from anywidget import AnyWidget
-from traitlets import Unicode
+from traitlets import Int, Unicode
 
 from toolkit.files import Json
 from toolkit.widgets.markup import joined
@@ -14,6 +14,7 @@ from toolkit.widgets.markup import joined
 class View(AnyWidget):
     _esm = Path(__file__).with_name("view.js").read_text(encoding="utf-8")
     html = Unicode().tag(sync=True)
+    focused = Int().tag(sync=True)
     chosen = Unicode().tag(sync=True)  # a `data-cell` to mark; apart from `html`, so that a large table is not resent
 
     def __init__(self, handlers: Mapping[str, Callable[[str], object]] | None = None) -> None:
@@ -27,7 +28,7 @@ class View(AnyWidget):
         self.html = _sendable(joined(*children))
 
     def focus(self) -> None:
-        self.send({"focus": True})
+        self.focused += 1  # a trait, so that it also reaches a view that is not drawn yet
 
     def download(self, name: str, text: str) -> None:
         self.send({"download": name, "text": _sendable(text)})

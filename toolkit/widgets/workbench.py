@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from toolkit.errors import refuse_unknown
 from toolkit.report import Run
+from toolkit.widgets.labels import to_review
+from toolkit.widgets.pages import Pages
 from toolkit.widgets.panel import Panel
-from toolkit.widgets.part import Pages
 from toolkit.widgets.playground import Playground
 from toolkit.widgets.results import Results
 from toolkit.widgets.run_panel import RunPanel
@@ -12,26 +14,30 @@ from toolkit.widgets.samples import Samples
 from toolkit.widgets.schema_editor import SchemaEditor
 from toolkit.widgets.wordings import Wordings
 
+PANELS: dict[str, type[Panel]] = {
+    "Schema": SchemaEditor,
+    "Wordings": Wordings,
+    "Playground": Playground,
+    "Samples": Samples,
+    "Run": RunPanel,
+    "Results": Results,
+}
+
 
 class Workbench(Panel):
     """Edit, try, run and compare without code. `value` is the suite as edited, and `result` the latest run."""
 
     def build(self) -> list[Any]:
         state = self.state
-        self.schema, self.wordings, self.playground = SchemaEditor(state), Wordings(state), Playground(state)
-        self.samples, self.runner, self.results = Samples(state), RunPanel(state), Results(state)
-        panels = {
-            "Schema": self.schema,
-            "Wordings": self.wordings,
-            "Playground": self.playground,
-            "Samples": self.samples,
-            "Run": self.runner,
-            "Results": self.results,
-        }
-        self.pages = Pages(state, panels, "tabs")
+        self.pages = Pages(state, PANELS, look="tabs")
         self.pages.tabs.handlers["open"] = self.handler(state.open)
         state.open("Results" if state.run else "Schema")
         return [self.pages]
+
+    def panel(self, tab: str) -> Any:
+        """The panel on a tab, such as "Playground"."""
+        refuse_unknown([tab], PANELS, "tab")
+        return self.pages.page(tab)
 
     @property
     def result(self) -> Run | None:
@@ -39,7 +45,7 @@ class Workbench(Panel):
             return self.state.results()[0]
 
     def refresh(self) -> None:
-        drafts = sum(sample.is_draft and not sample.skip for sample in self.suite.samples)
+        drafts = len(to_review(self.suite))
         self.pages.badges = {
             "Samples": f"{drafts:,} to review" if drafts else "",
             "Run": "running" if self.state.running else "",
@@ -48,5 +54,5 @@ class Workbench(Panel):
         self.pages.refresh()
 
     def wait(self) -> None:
-        self.playground.wait()
-        self.runner.wait()
+        for panel in list(self.pages.made.values()):
+            panel.wait()

@@ -1,0 +1,50 @@
+"""Tabs. A page is made when first needed and refreshed only while in view, so the others cost nothing."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from toolkit.widgets.markup import el
+from toolkit.widgets.part import Part, box, reveal
+from toolkit.widgets.state import State
+
+
+class Pages(Part):
+    def __init__(
+        self, state: State, makers: Mapping[str, Callable[[State], Part]], *beside: Any, look: str = "segments"
+    ) -> None:
+        super().__init__(state)
+        self._makers, self._look, self.current = makers, look, next(iter(makers))
+        self.made: dict[str, Part] = {}
+        self.badges: dict[str, str] = {}
+        self.tabs = self.view(open=self.turn_to)
+        self.children: tuple[Any, ...] = (box("row toolbar", self.tabs, *beside), self.notice)
+
+    def page(self, name: str) -> Any:
+        if name not in self.made:
+            self.made[name] = self._makers[name](self.state)
+            reveal(self.made[name], name == self.current)
+            self.children = (*self.children, self.made[name])
+        return self.made[name]
+
+    def turn_to(self, name: str) -> None:
+        self.current = name
+
+    def refresh(self) -> None:
+        tabs = (
+            el(
+                "button",
+                name,
+                (badge := self.badges.get(name)) and el("span.badge", badge),
+                role="tab",
+                aria_selected=name == self.current,
+                data_do="open",
+                data_value=name,
+            )
+            for name in self._makers
+        )
+        page = self.page(self.current)
+        with page.reporting():
+            page.refresh()
+        for each in self.made.values():
+            reveal(each, each is page)
+        self.tabs.show(el(f"div.{self._look}", tabs, role="tablist"))
