@@ -187,6 +187,12 @@ def test_a_server_that_takes_one_at_a_time_causes_no_errors(server):
     assert len(server.seen) < 100
 
 
+def test_a_server_that_only_fails_is_given_up(server):
+    server.script = lambda seen: Raw(503, "Down")
+    assert run(cities(1000), Model("m", base_url=server.url)).errors == 1000
+    assert len(server.seen) < 1000
+
+
 def test_an_unreachable_server_is_one_message(server):
     server.__exit__()
     with pytest.raises(ParamlabError, match="cannot be reached"):
@@ -317,3 +323,5 @@ def test_a_variant_that_ollama_drops_is_untested(server):
         "words": {"unclear"},
     }
     assert "bounds is untested" in repr(result)
+    long = Suite([BOOK], [sample("word " * 500)])
+    assert "Ollama cut" in run(long, Model("m", base_url=server.url)).trials().reason[0]

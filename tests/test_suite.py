@@ -1,3 +1,4 @@
+import io
 import json
 import os
 from datetime import date, time
@@ -119,6 +120,26 @@ def test_a_workbook_has_typed_cells_and_keeps_its_other_sheets(tmp_path):
         "Remember this",
         "Title",
     ]
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"), [(123, "00123"), ("#DIV/0!", "holds the error"), ("=1+1", "no result yet")]
+)
+def test_a_workbook_cell_is_what_it_shows(value, expected):
+    book = openpyxl.Workbook()
+    book.active.append(["message", "zip"])
+    book.active.append(["hi", value])
+    book.active["B2"].number_format = "00000"
+    book.save(file := io.BytesIO())
+    try:
+        assert arguments(file.getvalue(), "s.xlsx") == [{"zip": expected}]
+    except ParamlabError as error:
+        assert "row 2: cell B2" in str(error) and expected in str(error)
+
+
+def test_a_column_like_a_parameter_is_not_taken_for_a_remark():
+    with pytest.raises(ParamlabError, match="Did you mean 'sources'"):
+        read_samples("s.csv", Suite([tool(sources="string")]).tools, b"message,source\nhi,docs\n")
 
 
 def test_yaml_values_are_typed_by_the_schema():

@@ -168,7 +168,9 @@ def _models(options: Namespace) -> list["Model"]:
     settings |= {name: getattr(options, name) for name in ("base_url", "api_key_env", "api", "concurrency", "timeout")}
     models = [toolkit.Model(name, **settings) for name in options.model or [None]]
     if options.base_url and all(model.is_local for model in models):
-        raise ParamlabError("--base-url needs --model, the name of a model that the endpoint serves.")
+        raise ParamlabError(
+            "`local` runs on this computer, so it takes no --base-url. Name a model that is served there."
+        )
     return models
 
 

@@ -113,8 +113,9 @@ def parse_json(text: str, first_line: int = 1) -> Any:
         cause = 'JSON cannot join text with "+". Write it as one string' if joined else error.msg
         line = error.lineno + first_line - 1
         raise ParamlabError(f"line {line}: not valid JSON at column {error.colno}: {cause}.") from None
-    except ValueError as error:
-        raise ParamlabError(f"not valid JSON: {error}.") from None
+    except (ValueError, ParamlabError) as error:  # these carry no position, but a text of one line needs none
+        place = "" if "\n" in text.strip() else f"line {first_line}: "
+        raise ParamlabError(f"{place}{error}") from None
     except RecursionError:
         raise _too_deep() from None
     if text.count("{") + text.count("[") > MAX_DEPTH:

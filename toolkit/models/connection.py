@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import httpx2
 import openai
+from aiohttp import ClientConnectorError
 
 from toolkit.models.apis import APIS
 from toolkit.models.exchange import Reply, Request
@@ -62,6 +63,8 @@ class Connection:
             for secret in self._secrets:
                 message = message.replace(secret, "[hidden]")
             return outcome._replace(message=message[:500])
+        if outcome.server == "ollama" and _was_cut(request, outcome):
+            return Failure("request", "Ollama cut the conversation to fit its context. Raise OLLAMA_CONTEXT_LENGTH.")
         return outcome
 
     async def _send(self, request: Request) -> Reply | Failure:
@@ -72,7 +75,7 @@ class Connection:
         except httpx2.ReadTimeout:
             return Failure("stalled", f"No reply within {self.model.timeout:g} s.")
         except Exception as error:  # the transport's own classes don't tell a drop from a time-out, so see the cause
-            if isinstance(error, httpx2.ConnectError) or isinstance(error.__cause__, TimeoutError):
+            if isinstance(error.__cause__ or error, httpx2.ConnectError | ClientConnectorError | TimeoutError):
                 advice = "Check the address, and that the server is up."
                 return Failure("unreachable", f"{self.model.endpoint} cannot be reached. {advice} {error}")
             return Failure("passing", f"The connection broke: {error or type(error).__name__}")
@@ -83,3 +86,9 @@ class Connection:
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             pass
         return failure(response.status_code, response.text, response.headers)
+
+
+def _was_cut(request: Request, reply: Reply) -> bool:
+    """Whether the server read far fewer tokens than the conversation must have. A word is at least one token."""
+    contents = (message.get("content") for message in request.messages)
+    return 0 < reply.input_tokens < sum(len(content.split()) for content in contents if isinstance(content, str))

@@ -2,10 +2,9 @@
 
 import asyncio
 import random
-from collections import Counter, deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from threading import Event
-from time import monotonic
 from typing import TYPE_CHECKING
 
 from toolkit.errors import ServiceError
@@ -42,8 +41,8 @@ class _Sender:
     def __init__(self, connection: "Connection", requests: Sequence[Request], deliver: Deliver, stop: Event) -> None:
         self.connection, self.requests, self.deliver, self.stop = connection, requests, deliver, stop
         self.pace = Pace(connection.model.concurrency, connection.model.timeout)
-        self.waiting, self.left = deque(range(len(requests))), len(requests)
-        self.tries: Counter[int] = Counter()
+        self.waiting, self.left = deque(range(len(requests))), set(range(len(requests)))
+        self.tries: dict[int, float] = defaultdict(float)
         self.tasks: set[asyncio.Task[None]] = set()
         self.more, self.ended = asyncio.Event(), asyncio.Event()
         self.fatal: BaseException | None = None
@@ -68,15 +67,14 @@ class _Sender:
             while not self.waiting:
                 self.more.clear()
                 await self.more.wait()
-            await self.pace.turn()
+            started = await self.pace.turn()
             if self.stop.is_set() or self.ended.is_set():
                 return
-            task = asyncio.create_task(self._try(self.waiting.popleft()))
+            task = asyncio.create_task(self._try(self.waiting.popleft(), started))
             self.tasks.add(task)
             task.add_done_callback(self.tasks.discard)
 
-    async def _try(self, index: int) -> None:
-        started = monotonic()
+    async def _try(self, index: int, started: float) -> None:
         try:
             outcome = await self.connection.send(self.requests[index])
             if isinstance(outcome, Failure) and outcome.kind != "generation":
@@ -85,7 +83,7 @@ class _Sender:
                 self.pace.succeeded(started)
                 self.succeeded, self.given_up = self.succeeded + 1, 0
                 reply = Reply(fault=outcome.message) if isinstance(outcome, Failure) else outcome
-                self._finish(index, reply._replace(seconds=round(monotonic() - started, 4)))
+                self._finish(index, reply._replace(seconds=round(self.pace.now() - started, 4)))
         except Exception as error:
             self.fatal = self.fatal or error
             self.ended.set()
@@ -97,21 +95,23 @@ class _Sender:
         label = self.connection.model.label
         if kind == "fatal" or (kind == "unreachable" and not self.succeeded and self.tries[index]):
             raise ServiceError(f"{label}: {message}")
-        if (wait or 0) > LONGEST_WAIT or (kind == "limited" and monotonic() - self.pace.last_success > LONGEST_WAIT):
+        if (wait or 0) > LONGEST_WAIT or (
+            kind == "limited" and self.pace.now() - self.pace.last_success > LONGEST_WAIT
+        ):
             raise ServiceError(f"{label}: the rate limit does not lift. Run again later to go on. {message}")
         if kind == "limited":
             self.pace.limited(started, wait)
         elif kind == "stalled":
             self.pace.stalled(started)
-        self.tries[index] += 0.1 if kind == "limited" else 1  # type: ignore[assignment]
+        self.tries[index] += 0.1 if kind == "limited" else 1  # a rate limit is seldom this request's doing
         if kind != "request" and self.tries[index] < TRIES:
             backoff = 0 if kind == "limited" else FIRST_WAIT * 2 ** (self.tries[index] - 1) * random.uniform(0.7, 1)
             asyncio.get_running_loop().call_later(wait or backoff, self._again, index)
             return
         self._finish(index, Reply(error=message))
         self.given_up += kind != "request"
-        if self.given_up >= HOPELESS and self.left > 0:
-            raise ServiceError(f"{label}: {HOPELESS} requests in a row failed. Run again to go on. {message}")
+        for other in list(self.left) if self.given_up >= HOPELESS else ():
+            self._finish(other, Reply(error=f"Given up, after {HOPELESS} requests in a row had failed. {message}"))
 
     def _again(self, index: int) -> None:
         self.waiting.appendleft(index)
@@ -119,6 +119,6 @@ class _Sender:
 
     def _finish(self, index: int, reply: Reply) -> None:
         self.deliver(index, reply)
-        self.left -= 1
+        self.left.discard(index)
         if not self.left:
             self.ended.set()

@@ -35,6 +35,8 @@ class Model:
     ) -> None:
         self.name = name or os.environ.get("PARAMLAB_MODEL") or "local"
         self.is_local = self.name.partition(":")[0] == "local"
+        if base_url and not name and self.is_local:
+            raise ParamlabError("with a base URL, also give the name of a model that it serves (--model).")
         self.label = label or self.name
         self.concurrency, self.timeout, self.transport, self.settings = concurrency, timeout, transport, settings
         if concurrency is not None and concurrency < 1:

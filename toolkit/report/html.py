@@ -42,6 +42,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["chance"] = summary.chance
     environment.filters.update(points=summary.points, percent=lambda share: "–" if share is None else f"{share:.0%}")
     environment.globals.update(SUMMARY_ROWS=SUMMARY_ROWS, LEGEND=text.LEGEND)
     return environment
@@ -152,7 +153,9 @@ def _misses(analysis: Analysis, *, redact: bool) -> tuple[list[Json], list[Json]
     for number, (arm, figures, _) in enumerate(cells(analysis)):
         row = figures["parameter"]
         for problem, found in diagnosis.kinds(analysis.misses.get(arm, {}).get(row, []), redact=redact).items():
-            example = None if redact else _clipped(tables.miss(analysis, arm, row, problem, found[0]))
+            example = (
+                None if redact or row in SUMMARY_ROWS else _clipped(tables.miss(analysis, arm, row, problem, found[0]))
+            )
             problems.append(
                 {
                     "cell": number,
@@ -174,7 +177,7 @@ def _misses(analysis: Analysis, *, redact: bool) -> tuple[list[Json], list[Json]
                 room -= 250 + len(Markup.escape("".join(map(str, listed[-1].values()))).encode(errors="replace"))
     weak = [each for each in problems if each["parameter"] not in SUMMARY_ROWS[1:2]]
     weak.sort(key=lambda each: (each["arm"].variant != BASELINE, -each["count"]))
-    kept = sorted(weak[:MOST_ROWS], key=lambda each: each["cell"])
+    kept = sorted(weak[:MOST_ROWS], key=lambda each: (each["parameter"] in SUMMARY_ROWS, each["cell"]))
     listed.sort(key=lambda each: (each["parameter"] in SUMMARY_ROWS, each["cell"], each["problem"]))
     return kept, listed, len(listed) < sum(each["count"] for each in problems)
 

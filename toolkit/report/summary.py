@@ -63,6 +63,10 @@ def _and(items: list[str], most: int = 3) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def chance(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.2g}"
+
+
 def points(delta: float) -> str:
     return f"{round(delta * 100):+d}"
 
@@ -147,6 +151,6 @@ def notes(analysis: Analysis) -> Iterator[str]:
         yield " ".join([*losses[:12], *([f"And {len(losses) - 12} more."] if len(losses) > 12 else [])])
     if any(model["name"] == "local" for model in record.models):
         yield (
-            "`local` is SmolLM2-1.7B, a small model, and a wording that wins on it may lose on another. "
+            "The local model is SmolLM2-1.7B. It is small, and a wording that wins on it may lose on another. "
             "Switch to the model you ship with --model NAME, Model(NAME) or PARAMLAB_MODEL."
         )

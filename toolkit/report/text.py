@@ -19,14 +19,15 @@ def _grid(grid: summary.Grid) -> Rows:
 
 def changes(cells: Sequence[Json]) -> Rows:
     """The comparisons that reached a verdict."""
+    several = len({cell["model"] for cell in cells}) > 1
     rows = [
         [
-            " ".join(filter(None, [cell["model"], cell["variant"], cell.get("changed")])),
+            " ".join(filter(None, [several and cell["model"], cell["variant"], cell.get("changed")])),
             cell["parameter"],
             cell["verdict"],
             f"{summary.points(cell['delta'])} ({summary.points(cell['low'])} to {summary.points(cell['high'])})",
             f"{cell['fixed']}/{cell['broken']}",
-            f"{cell['p']:.2g}",
+            summary.chance(cell["p"]),
             cell["note"],
         ]
         for cell in cells

@@ -109,8 +109,8 @@ class Runner:
     def _send(self, model: Model, jobs: Sequence[Job], store: cache.Cache) -> None:
         def deliver(index: int, reply: Reply) -> None:
             self._replies[jobs[index].key] = reply
-            self.new_calls += 1
             if not reply.error:
+                self.new_calls += 1
                 store.keep(jobs[index].key, reply)
 
         if not self._stop.is_set():

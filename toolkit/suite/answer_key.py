@@ -17,6 +17,7 @@ class AnswerKey:
     def __init__(self, tools: Sequence[Tool]) -> None:
         self.tools = {tool.name: tool for tool in tools}
         self._validators: dict[str, Validator] = {}
+        self._sound: dict[str, Sample] = {}  # suites share their samples, so each is checked once
 
     def validator(self, tool: str) -> Validator:
         if tool not in self._validators:
@@ -24,11 +25,14 @@ class AnswerKey:
         return self._validators[tool]
 
     def check(self, sample: Sample) -> None:
+        if self._sound.get(sample.id) is sample:
+            return
         for path in sample.ask:
             if not find(list(self.tools.values()), path)[1].keys:
                 raise ParamlabError(f"`ask` lists parameters, and {path!r} is a tool.")
         for call in sample.expect or ():
             self.check_call(call)
+        self._sound[sample.id] = sample
 
     def check_call(self, call: Expected) -> None:
         refuse_unknown([call.tool], self.tools, "tool")

@@ -29,6 +29,8 @@ def as_text(cell: Any) -> str:
         return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
+    if isinstance(cell, datetime) and cell.time() == time():  # a workbook keeps a date as its midnight
+        return cell.date().isoformat()
     if isinstance(cell, time):
         return cell.isoformat("seconds" if cell.second else "minutes")
     return cell.isoformat() if isinstance(cell, date) else to_json(cell) if isinstance(cell, bool) else str(cell)

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
-from zipfile import BadZipFile, ZipFile
 
 import yaml
 
@@ -24,6 +23,7 @@ from toolkit.files import (
     to_yaml,
 )
 from toolkit.schema.tool import Parameter, Tool
+from toolkit.suite import workbook
 from toolkit.suite.cells import BOOLEANS, as_text, typed
 from toolkit.suite.chat_log import drafts, is_logged
 from toolkit.suite.sample import Sample
@@ -148,23 +148,6 @@ def _split(data: bytes, usual: str) -> tuple[list[list[str]], str]:
     return rows, delimiter
 
 
-def _sheet(data: bytes) -> tuple[list[list[Any]], str]:
-    """The rows and name of a workbook's one sheet of samples."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        if sum(member.file_size for member in ZipFile(io.BytesIO(data)).infolist()) > MAX_FILE_BYTES:
-            raise ParamlabError(f"unpacked, it is over the limit of {MAX_FILE_BYTES // 10**6} MB.")
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [(book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False), name) for name in book.sheet_names]
-    except (BadZipFile, CalamineError) as error:
-        raise ParamlabError(f"not a workbook that can be read: {error}.") from None
-    tables = [sheet for sheet in sheets if header_index(sheet[0]) is not None]
-    if len(tables) > 1:
-        raise ParamlabError(f"several sheets hold samples: {', '.join(name for _, name in tables)}. Join them in one.")
-    return (tables or sheets)[0]
-
-
 def _read_table(rows: Sequence[Row], tools: Sequence[Tool], delimiter: str) -> Records:
     if (start := header_index(rows)) is None:
         raise ParamlabError("row 1: no header names a `message` column. Add one, for what the user says.")
@@ -199,23 +182,6 @@ def _text_table(usual: str) -> _Format:
     return _Format(read, write)
 
 
-def _write_xlsx(samples: Sequence[Sample], tools: Sequence[Tool], before: bytes) -> bytes:
-    import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-    book = openpyxl.load_workbook(io.BytesIO(before)) if before else openpyxl.Workbook()
-    rows, name = _sheet(before) if before else ([], book.sheetnames[0])
-    sheet, start = book[name], (header_index(rows) or 0) + 1
-    sheet.delete_rows(start, sheet.max_row)
-    for number, row in enumerate(to_rows(samples, tools, ","), start):
-        for column, text in enumerate(row, 1):
-            if len(text) > 32_767 or ILLEGAL_CHARACTERS_RE.search(text):
-                raise ParamlabError(f"a workbook's cell cannot hold the text of sample {row[0]!r}. Use samples.jsonl.")
-            sheet.cell(number, column, text or None).data_type = "s"
-    book.save(output := io.BytesIO())
-    return output.getvalue()
-
-
 _YAML = _Format(_read_yaml, lambda samples, *_: to_yaml([sample.written() for sample in samples]))
 FORMATS = {
     ".jsonl": _Format(_read_jsonl, lambda samples, *_: "".join(f"{to_json(each.written())}\n" for each in samples)),
@@ -224,7 +190,10 @@ FORMATS = {
     ".yml": _YAML,
     ".csv": _text_table(","),
     ".tsv": _text_table("\t"),
-    ".xlsx": _Format(lambda data, tools: _read_table(_sheet(data)[0], tools, ","), _write_xlsx),
+    ".xlsx": _Format(
+        lambda data, tools: _read_table(workbook.read(data), tools, ","),
+        lambda samples, tools, before: workbook.written(to_rows(samples, tools, ","), before),
+    ),
 }
 
 

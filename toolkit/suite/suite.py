@@ -13,7 +13,7 @@ from toolkit.files import Json
 from toolkit.schema.dialects import render_prompt, tool_from
 from toolkit.schema.offer import Offer
 from toolkit.schema.soundness import faults
-from toolkit.schema.tool import find
+from toolkit.schema.tool import Tool, find
 from toolkit.schema.variant import BASELINE, Edits, Variant
 from toolkit.suite import renaming
 from toolkit.suite.answer_key import AnswerKey, expected_values
@@ -42,7 +42,7 @@ class Suite(Contents):
         **settings: Any,
     ) -> None:
         self.name, self.documents, self.prompt = name, list(documents), prompt
-        self.tools = tuple(map(tool_from, tools))
+        self.tools = _distinct(tuple(map(tool_from, tools)))
         self.origins = (None,) * len(self.tools)
         self.folder: Folder | None = None
         self.samples = _identified(samples)
@@ -260,8 +260,8 @@ class Suite(Contents):
         new = object.__new__(Suite)
         kept = [*Contents.__annotations__, "folder", *(() if "tools" in changes else ("key",))]
         vars(new).update({name: getattr(self, name) for name in kept}, **changes)
-        if len({tool.name for tool in new.tools}) < len(new.tools) or not new.tools:
-            raise ParamlabError("a suite needs at least one tool, and each tool its own name.")
+        if not _distinct(new.tools) and self.tools:
+            raise ParamlabError("a suite needs at least one tool.")
         return new
 
     def _part(self, samples: Sequence[Sample]) -> "Suite":
@@ -311,6 +311,12 @@ class Suite(Contents):
             except ParamlabError as error:
                 place = f"{self.folder.place('variants', name)}: " if self.folder else ""
                 yield f"{place}variant {name!r}: {error}"
+
+
+def _distinct(tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
+    if len({tool.name for tool in tools}) < len(tools):
+        raise ParamlabError("two tools have the same name. Rename one.")
+    return tools
 
 
 def _has_system(messages: list[Json]) -> bool:

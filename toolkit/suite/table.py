@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from difflib import get_close_matches
 from typing import Any
 
 from toolkit.errors import ParamlabError, located, suggest
@@ -15,7 +16,7 @@ from toolkit.suite.sample import Sample
 
 Row = Sequence[Any]
 _FIXED = ("id", "message", "tool", "ask", "tags")
-# These yield to a parameter of the same name; with a `$` in front they never do.
+# These yield to a parameter of a like name; with a `$` in front they never do.
 _EXTRA = ("messages", "expect", "proposed", "source", "skip", "note", "vars", "draft")
 _JSON = ("messages", "expect", "proposed", "vars")
 
@@ -51,7 +52,10 @@ class Table:
         """A path, `$` and a sample's key, or "" for a column with no name."""
         loose = _loose(name)
         paths = self._paths.get(loose, set())
-        if loose in _FIXED or (not paths and loose.lstrip("$") in _EXTRA):
+        is_extra = loose.lstrip("$") in _EXTRA and (
+            name[0] == "$" or not get_close_matches(loose, self._paths, cutoff=0.8)
+        )
+        if loose in _FIXED or is_extra:
             return f"${loose.lstrip('$')}"
         if not name or name in paths or len(paths) == 1:
             return name if not name or name in paths else min(paths)
