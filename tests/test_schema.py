@@ -95,6 +95,7 @@ def test_a_condition_is_declared_in_one_step_and_follows_renames():
         ({"since": {"descripton": "x"}}, "Did you mean 'description'"),
         ({"since": {"rename": "until"}}, "same name"),
         ({"since": 5}, "in quotes"),
+        ({"by": {"values": {"date": "day"}}}, "baseline does not allow"),
         ({"since": "a", "find.since": "b"}, "twice"),
         ({"since": {"needed_when": {"bye": "date"}}}, "Did you mean 'by'"),
     ],

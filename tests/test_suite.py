@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 from kit import BOOK, cities, folder, sample, tool
 
-from toolkit import ParamlabError, Suite
+from toolkit import ParamlabError, Sample, Suite
 from toolkit.suite.formats import FORMATS, read_samples, write_samples
 
 TRIP = tool(
@@ -46,6 +46,11 @@ def arguments(text, name="samples.csv"):
 def test_a_faulty_label_names_the_file_the_line_and_the_fix(tmp_path, line, message):
     with pytest.raises(ParamlabError, match=rf"samples\.jsonl: line 2: .*{message}"):
         Suite.load(folder(tmp_path, [sample("a", {"city": "x"}), line]))
+
+
+def test_a_suite_from_python_values():
+    suite = Suite([{"name": "ping"}], [Sample(messages="Hi", expect=[{"tool": "ping"}])])
+    assert suite.samples[0].written() == {"id": "#1", "messages": "Hi", "expect": [{"tool": "ping", "arguments": {}}]}
 
 
 def test_a_faulty_variant_names_its_line(tmp_path):

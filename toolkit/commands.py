@@ -85,7 +85,10 @@ def lint(options: Namespace) -> int:
         for each in sorted(findings, key=lambda each: ["info", "warning", "error"].index(each.severity)):
             _say(f"{each.severity:7} {each.path}: {each.message} [{each.rule}]")
         _say(
-            ", ".join(f"{count} {severity}" for severity, count in Counter(each.severity for each in findings).items())
+            ", ".join(
+                f"{count} {severity}{'s' * (count > 1)}"
+                for severity, count in Counter(each.severity for each in findings).items()
+            )
             or "No findings."
         )
     if options.fix:

@@ -9,6 +9,7 @@ from toolkit.errors import ParamlabError, located
 from toolkit.files import Json, decode, read_bytes, writing
 from toolkit.models.exchange import Reply
 from toolkit.schema.offer import Offer
+from toolkit.schema.tool import Tool
 from toolkit.schema.variant import BASELINE, Variant
 from toolkit.suite import Suite
 
@@ -100,7 +101,8 @@ class Record:
                 data = json.loads(decode(content))
                 if (version := data.pop("format")) > FORMAT:
                     raise ParamlabError(f"it has format {version}, from a newer paramlab. Upgrade to open it.")
-                data["suite"] = Suite(**data["suite"], check=False)
+                tools = [Tool(**tool) for tool in data["suite"].pop("tools")]
+                data["suite"] = Suite(tools, **data["suite"], check=False)
                 data["trials"] = [Trial(**trial | {"reply": Reply.of(trial["reply"])}) for trial in data["trials"]]
                 record = cls(
                     **data | {"mixes": data["mixes"] and Mixes(**data["mixes"]), "remarks": tuple(data["remarks"])}

@@ -51,6 +51,7 @@ class Variant:
                 if full_path in full:
                     raise ParamlabError("it is edited twice. Join the two edits.")
                 _check_edit(edit, parent, is_tool=not name_there)
+                _check_values(edit, parent.children.get(name_there))
             full[full_path] = edit
         return cls(name, full)
 
@@ -147,3 +148,12 @@ def _check_edit(edit: Json, parent: Parameter, *, is_tool: bool) -> None:
         elif (close := get_close_matches(keyword, _SPELLINGS, n=1, cutoff=0.8)) and close != [keyword]:
             raise ParamlabError(f"unknown keyword {keyword!r}. Did you mean {close[0]!r}?")
     refuse_unknown(edit.get("needed_when") or {}, parent.children, "sibling")
+
+
+def _check_values(edit: Json, parameter: Parameter | None) -> None:
+    allowed = listed((parameter.item or parameter).schema, "enum") if parameter else []
+    for sent, baseline in edit.get("values", {}).items():
+        if allowed and baseline not in allowed:
+            raise ParamlabError(
+                f"`values` maps {sent!r} to {baseline!r}, which the baseline does not allow. Write `sent: baseline`."
+            )

@@ -1,9 +1,10 @@
 """One conversation, and what the model should do next."""
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
-from toolkit.errors import ParamlabError, refuse_unknown
+from toolkit.errors import ParamlabError, located, refuse_unknown
 from toolkit.files import Json
 
 HELD_OUT = "held-out"  # the tag of samples that are kept out of sight while tuning
@@ -78,6 +79,30 @@ class Sample:
 
 KEYS = [each.name for each in fields(Sample) if each.name != "where"]
 _KINDS: dict[str, Any] = {"id": str | int, "source": str, "note": str, "skip": bool | str, "vars": dict}
+
+
+def identified(samples: Iterable[Sample | Json]) -> tuple[Sample, ...]:
+    """The samples, each with an id of its own. One that has none is named by its position."""
+    checked = []
+    for number, sample in enumerate(samples, 1):
+        if not isinstance(sample, Sample) or isinstance(sample.messages, str) or isinstance(sample.expect, list):
+            with located(f"sample {number}"):
+                sample = Sample.of(
+                    {key: getattr(sample, key) for key in KEYS} if isinstance(sample, Sample) else sample
+                )
+        checked.append(sample)
+    named: dict[str, Sample] = {}
+    for sample in (sample for sample in checked if sample.id):
+        if sample.id in named:
+            raise ParamlabError(
+                f"{sample.place}: duplicate id {sample.id!r}, first used at {named[sample.id].place}. Rename one."
+            )
+        named[sample.id] = sample
+    for index, sample in enumerate(checked):
+        if not sample.id:
+            name = next(name for n in range(index + 1, 3 * len(checked) + 2) if (name := f"#{n}") not in named)
+            checked[index] = named[name] = replace(sample, id=name)
+    return tuple(checked)
 
 
 def text_of(message: Json) -> str:

@@ -20,7 +20,7 @@ from toolkit.suite.answer_key import AnswerKey, expected_values
 from toolkit.suite.contents import SETTINGS, Contents
 from toolkit.suite.folder import Folder
 from toolkit.suite.formats import read_samples
-from toolkit.suite.sample import HELD_OUT, Sample, transcript
+from toolkit.suite.sample import HELD_OUT, Sample, identified, transcript
 
 
 class Suite(Contents):
@@ -45,7 +45,7 @@ class Suite(Contents):
         self.tools = _distinct(tuple(map(tool_from, tools)))
         self.origins = (None,) * len(self.tools)
         self.folder: Folder | None = None
-        self.samples = _identified(samples)
+        self.samples = identified(samples)
         self.settings = self._checked_settings(settings)
         self.variants = {name: self._variant(name, edits) for name, edits in (variants or {}).items()}
         if check:
@@ -146,7 +146,7 @@ class Suite(Contents):
 
     def with_samples(self, samples: Iterable[Sample | Json]) -> "Suite":
         """These samples in place of the present ones."""
-        return self._with(samples=_identified(samples))
+        return self._with(samples=identified(samples))
 
     def add_samples(self, source: str | Path | Iterable[Sample | Json]) -> "Suite":
         """Add samples, or those of a file in any format. A chat log gives drafts; ones already here are passed over."""
@@ -321,25 +321,3 @@ def _distinct(tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
 
 def _has_system(messages: list[Json]) -> bool:
     return any(message["role"] in ("system", "developer") for message in messages)
-
-
-def _identified(samples: Iterable[Sample | Json]) -> tuple[Sample, ...]:
-    """The samples, each with an id of its own. One that has none is named by its position."""
-    checked = []
-    for number, sample in enumerate(samples, 1):
-        if not isinstance(sample, Sample):
-            with located(f"sample {number}"):
-                sample = Sample.of(sample)
-        checked.append(sample)
-    named: dict[str, Sample] = {}
-    for sample in (sample for sample in checked if sample.id):
-        if sample.id in named:
-            raise ParamlabError(
-                f"{sample.place}: duplicate id {sample.id!r}, first used at {named[sample.id].place}. Rename one."
-            )
-        named[sample.id] = sample
-    for index, sample in enumerate(checked):
-        if not sample.id:
-            name = next(name for n in range(index + 1, 3 * len(checked) + 2) if (name := f"#{n}") not in named)
-            checked[index] = named[name] = replace(sample, id=name)
-    return tuple(checked)

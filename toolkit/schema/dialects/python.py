@@ -41,7 +41,7 @@ def tool_from(source: Any) -> Tool:
 
 def _from_dict(source: Json) -> Tool:
     try:
-        tools = parse_tools(to_json(source)).tools
+        tools = parse_tools(to_json([source] if list(source) == ["name"] else source)).tools
     except (TypeError, ValueError) as error:
         raise ParamlabError(f"a tool must be plain JSON: {error}.") from None
     except ParamlabError as error:
