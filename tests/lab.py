@@ -79,11 +79,13 @@ class Notebook:
     def command(self, name, **arguments):
         self.page.evaluate("([name, given]) => void jupyterapp.commands.execute(name, given)", [name, arguments])
 
-    def run(self, cell):
+    def run(self, cell, *, wait=True):
         """Run a cell, and give its output."""
         # A click on a widget moves the active cell, so it is set each time.
         self.page.evaluate("cell => { jupyterapp.shell.currentWidget.content.activeCellIndex = cell }", cell)
-        self.page.evaluate("jupyterapp.commands.execute('notebook:run-cell').then(() => {})")
+        self.page.evaluate(
+            f"{'' if wait else 'void '}jupyterapp.commands.execute('notebook:run-cell').then(() => {{}})"
+        )
         return self.page.locator(".jp-Cell").nth(cell).locator(".jp-OutputArea")
 
     def click(self, name, role="button"):

@@ -129,3 +129,24 @@ def test_from_a_pasted_schema_and_a_log_to_a_report(lab, server):
     notebook.see("Open it again")
     sources = [sample.source for sample in Suite.load(folder / "from-log").samples]
     assert sources == [*["log, accepted"] * 9, "log, corrected"]
+
+
+def test_typing_while_the_kernel_is_busy_stays_with_its_parameter(lab):
+    folder, open_notebook = lab
+    bookings().save(folder / "busy")
+    notebook = open_notebook(
+        "busy",
+        "from toolkit import Workbench\nWorkbench('busy')",
+        "import os, time\nprint('waiting')\nwhile not os.path.exists('go'): time.sleep(0.05)",
+    )
+    notebook.run(0)
+    notebook.click("day")
+    expect(notebook.field("Name")).to_have_value("day")
+    expect(notebook.run(1, wait=False)).to_contain_text("waiting")
+    notebook.field("Description").fill("W")
+    notebook.field("Description").press_sequentially("hich day")
+    notebook.click("guests")
+    (folder / "go").touch()
+    expect(notebook.field("Name")).to_have_value("guests")
+    notebook.click("day")
+    expect(notebook.field("Description")).to_have_value("Which day")

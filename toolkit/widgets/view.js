@@ -1,4 +1,4 @@
-// Shows the HTML that Python sends, and reports clicks. It holds no state of its own.
+// Shows the HTML that Python sends, and reports clicks.
 
 // Patched in place, so that focus, scroll and half-typed text outlive a refresh.
 function patch(old, fresh) {
@@ -39,7 +39,21 @@ function render({ model, el }) {
   const report = ({ dataset }) => {
     const inputs = [...el.querySelectorAll("[name]")].filter((each) => each.type !== "checkbox" || each.checked);
     const fields = Object.fromEntries(inputs.map((each) => [each.name, each.value]));
-    model.send({ do: dataset.do ?? "cell", value: dataset.value ?? dataset.cell ?? "", fields });
+    const click = { do: dataset.do ?? "cell", value: dataset.value ?? dataset.cell ?? "", fields };
+    model.send(typed ? { echo: click, view } : click);
+  };
+  // While the kernel is busy, ipywidgets holds keystrokes back. A click that overtook them would send them to the next
+  // parameter, so after typing it first goes to the kernel and back.
+  const view = Math.random();
+  let typed = false;
+  const noteTyping = ({ target }) => (typed ||= !!target.closest(".widget-text, .widget-textarea"));
+  document.addEventListener("input", noteTyping);
+  const receive = (message) => {
+    if (message.download) save(message);
+    else if (message.view === view) {
+      typed = false;
+      model.send(message.echo);
+    }
   };
   el.addEventListener("click", ({ target }) => {
     const source = target.closest("[data-do], [data-cell]");
@@ -69,11 +83,14 @@ function render({ model, el }) {
     Object.assign(document.createElement("a"), { href, download }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60000);
   };
-  const listeners = { "change:html": show, "change:chosen": mark, "change:focused": () => focus(), "msg:custom": save };
+  const listeners = { "change:html": show, "change:chosen": mark, "change:focused": () => focus(), "msg:custom": receive };
   Object.entries(listeners).forEach(([event, listener]) => model.on(event, listener));
   show();
   if (model.get("focused")) focus();
-  return () => Object.entries(listeners).forEach(([event, listener]) => model.off(event, listener));
+  return () => {
+    document.removeEventListener("input", noteTyping);
+    Object.entries(listeners).forEach(([event, listener]) => model.off(event, listener));
+  };
 }
 
 export default { render };

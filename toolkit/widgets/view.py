@@ -34,7 +34,9 @@ class View(AnyWidget):
         self.send({"download": name, "text": _sendable(text)})
 
     def _clicked(self, _: object, message: Json, buffers: object) -> None:
-        if handler := self.handlers.get(message.get("do", "")):
+        if "echo" in message:
+            self.send(message)
+        elif handler := self.handlers.get(message.get("do", "")):
             self.fields = message["fields"]
             handler(message["value"])
 
