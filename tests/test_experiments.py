@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 from kit import reply, sample, tool
+from server import Raw
 
 from toolkit import Model, ParamlabError, Run, Suite, improve, sweep
 from toolkit.experiments.sweeping import sweep_plan
@@ -112,3 +113,9 @@ def test_improve_recommends_nothing_that_fails_on_the_held_out_samples(server):
     assert "nothing is recommended" in found.run.conclusion
     with pytest.raises(ParamlabError, match="budget must be at least 64"):
         improve(suite, Model("m", base_url=server.url), budget=50)
+
+
+def test_improve_draws_no_conclusion_from_a_service_that_fails(server):
+    server.script = lambda seen: Raw(400, "Unsupported setting")
+    with pytest.raises(ParamlabError, match=r"did not finish.*Unsupported setting"):
+        improve(dates()[1], Model("m", base_url=server.url))

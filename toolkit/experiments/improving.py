@@ -11,6 +11,7 @@ from toolkit.experiments.running import Watch, carry_out, quietly, with_progress
 from toolkit.experiments.sweeping import sweep_plan
 from toolkit.models import Model
 from toolkit.report import Run
+from toolkit.report.summary import warning
 from toolkit.runs.plan import Plan
 from toolkit.runs.runner import Runner
 from toolkit.schema.tool import find
@@ -127,10 +128,8 @@ class _Search:
 
         result = carry_out(plan, self.money_left, watch)
         self.calls += len(plan.jobs)
-        if result.record.stopped:
-            raise ParamlabError(
-                f"improve did not finish. {result.record.stopped} Run it again to go on from the cache."
-            )
+        if result.record.stopped or result.errors == len(plan.jobs):
+            raise ParamlabError(f"improve did not finish. {warning(result.analysis)}")
         return result
 
     def best_edits(self, budget: int) -> dict[str, str]:
