@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from toolkit.errors import ParamlabError, refuse_unknown
-from toolkit.files import to_json, write_text
+from toolkit.files import Json, to_json, write_text
 from toolkit.schema.dialects import convert, read_tools
 from toolkit.suite import Suite
 
@@ -34,7 +34,7 @@ def _keep_name(folder: Path, example: str) -> None:
         write_text(tools, convert(read_tools(EXAMPLES / example / tools.name).tools, "plain")[0])
 
 
-def _notebook(suite: Suite) -> dict[str, object]:
+def _notebook(suite: Suite) -> Json:
     tool = suite.tools[0]
     path = next((leaf.path for leaf in tool.root.leaves), tool.name)
     wording = f"{tool.description_at(path).rstrip('.') or path}. Take it from what the user said."
@@ -77,13 +77,10 @@ def _notebook(suite: Suite) -> dict[str, object]:
         ("Save a report to share.", 'result.save("out")'),
         ("Or do all of this without code.", "Workbench(suite, model)"),
     ]
-    cells = [
-        {"id": f"{kind}-{number}", "cell_type": kind, "metadata": {}, "source": source, **rest}
-        for number, (prose, code) in enumerate(steps)
-        for kind, source, rest in [
-            ("markdown", prose, dict[str, object]()),
-            ("code", code, {"execution_count": None, "outputs": []}),
-        ]
-    ]
+    cells: list[Json] = []
+    for number, (prose, code) in enumerate(steps):
+        unrun: Json = {"execution_count": None, "outputs": []}
+        cells.append({"id": f"prose-{number}", "cell_type": "markdown", "metadata": {}, "source": prose})
+        cells.append({"id": f"code-{number}", "cell_type": "code", "metadata": {}, "source": code, **unrun})
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return {"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}

@@ -22,7 +22,7 @@ def changes(cells: Sequence[Json]) -> Rows:
     several = len({cell["model"] for cell in cells}) > 1
     rows = [
         [
-            " ".join(filter(None, [several and cell["model"], cell["variant"], cell.get("changed")])),
+            " ".join(filter(None, [cell["model"] if several else "", cell["variant"], cell.get("changed")])),
             cell["parameter"],
             cell["verdict"],
             f"{summary.points(cell['delta'])} ({summary.points(cell['low'])} to {summary.points(cell['high'])})",
