@@ -89,7 +89,7 @@ def in_child(source, before="", **environment):
 
 def test_a_gguf_file_and_its_openvino_folder_answer_alike(tiny):
     [from_file], [from_folder] = ask(tiny, "hi"), ask(str(Source.find(tiny).folder), "hi")
-    assert from_file[:-1] == from_folder[:-1]
+    assert from_file._replace(seconds=0) == from_folder._replace(seconds=0)
     assert from_file.text and from_file.fault == "The reply was cut off at max_tokens (4)."
 
 
