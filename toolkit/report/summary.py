@@ -144,7 +144,7 @@ def notes(analysis: Analysis) -> Iterator[str]:
         yield f"{few} of {len(analysis.comparison)} comparisons have too few samples ever to reach a verdict."
     for arm in sorted(analysis.untested):
         name = f"{arm.variant}'s {arm.changed}" if arm.changed else arm.variant
-        yield f"{name} is untested on {arm.model}: Ollama drops all that it changes."
+        yield f"{name} is untested on {arm.model} (∅): Ollama drops all that it changes."
     if record.mixes:
         yield "This is a sweep: each wording's effect is averaged over its neighbours' wordings."
     if losses := analysis.offers.losses:
