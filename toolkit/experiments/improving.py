@@ -7,7 +7,7 @@ from random import Random
 
 from toolkit.errors import ParamlabError, printable
 from toolkit.experiments import proposals, writer
-from toolkit.experiments.running import Watch, carry_out, quietly, with_progress
+from toolkit.experiments.running import Watch, carry_out, watcher
 from toolkit.experiments.sweeping import sweep_plan
 from toolkit.models import Model
 from toolkit.report import Run
@@ -87,8 +87,7 @@ def improve(
         )
     if affordable < len(tuning.samples):
         tuning = tuning.with_samples(Random(seed).sample(tuning.samples, affordable))
-    watch = progress if callable(progress) else with_progress if progress else quietly
-    search = _Search(tuning, model, writer, seed, strict, cache, max_cost, watch)
+    search = _Search(tuning, model, writer, seed, strict, cache, max_cost, watcher(progress))
     edits = search.best_edits(budget - confirming)
     result = search.run(search.plan(held.with_variant(NAME, edits) if edits else held))
     errors = _errors(result.analysis, BASELINE), _errors(result.analysis, NAME if edits else BASELINE)

@@ -36,7 +36,7 @@ def run(
     If it is interrupted, the result holds what had arrived, and running it again sends only the rest.
     """
     plan = Plan(suite.select(variants=variants, limit=limit), model, repeats=repeats, strict=strict, use_cache=cache)
-    return carry_out(plan, max_cost, with_progress if progress else quietly)
+    return carry_out(plan, max_cost, watcher(progress))
 
 
 def carry_out(plan: Plan, max_cost: float | None, watch: Watch) -> Run:
@@ -58,6 +58,10 @@ def finished(plan: Plan, max_cost: float | None, watch: Watch) -> Runner:
     if isinstance(runner.error, ParamlabError) and runner.new_calls and plan.use_cache:
         runner.error = type(runner.error)(f"{runner.error} The replies that arrived are kept.")
     return runner
+
+
+def watcher(progress: bool | Watch) -> Watch:
+    return progress if callable(progress) else with_progress if progress else quietly
 
 
 def quietly(runner: Runner) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from toolkit.errors import ParamlabError
-from toolkit.experiments.running import Models, carry_out, quietly, with_progress
+from toolkit.experiments.running import Models, carry_out, watcher
 from toolkit.report import Run
 from toolkit.runs.plan import Plan
 from toolkit.runs.record import Mixes
@@ -34,7 +34,7 @@ def sweep(
     """
     chosen = suite.select(variants=variants, limit=limit)
     plan = sweep_plan(chosen, model, seed=seed, repeats=repeats, strict=strict, use_cache=cache)
-    return carry_out(plan, max_cost, with_progress if progress else quietly)
+    return carry_out(plan, max_cost, watcher(progress))
 
 
 def sweep_plan(

@@ -71,12 +71,11 @@ class Analysis:
 
     @cached_property
     def tallies(self) -> dict[Arm, dict[str, Tally]]:
-        return {
-            arm: self._tallied(graded, lambda sample: self._numbers[sample.id]) for arm, graded in self.arms.items()
-        }
+        return {arm: self._tallied(graded) for arm, graded in self.arms.items()}
 
-    @staticmethod
-    def _tallied(graded: Iterable[Graded], number: Callable[[Sample], int]) -> dict[str, Tally]:
+    def _tallied(self, graded: Iterable[Graded], number: Callable[[Sample], int] | None = None) -> dict[str, Tally]:
+        """Samples pair up by `number`, which is their place in this suite unless another is given."""
+        number = number or (lambda sample: self._numbers[sample.id])
         return tallies((number(sample), grade) for _, sample, grade in graded if not sample.is_draft)
 
     @cached_property
@@ -113,9 +112,7 @@ class Analysis:
             for model in self.models
             for row in self._figures(
                 Arm(model, "(all mixes)"),
-                self._tallied(
-                    (each for each in self.graded if each.trial.model == model), lambda s: self._numbers[s.id]
-                ),
+                self._tallied(each for each in self.graded if each.trial.model == model),
                 [row for row in self.rows if row in SUMMARY_ROWS or row not in swept],
             )
         ]
@@ -136,7 +133,7 @@ class Analysis:
                 for tag in each.sample.tags:
                     tagged[tag].append(each)
             for tag in sorted(tagged):
-                tallied = self._tallied(tagged[tag], lambda sample: self._numbers[sample.id])
+                tallied = self._tallied(tagged[tag])
                 table += [{"tag": tag, **row} for row in self._figures(arm, tallied, self.own_rows(arm))]
         return table
 

@@ -15,7 +15,7 @@ _LONGEST_CELL = 32_767
 
 def read(data: bytes) -> list[list[Any]]:
     """The sheet's rows, all of one length, with each formula's result in its place."""
-    name, cells = _sheet(data, data_only=False)
+    name, cells = _sheet(data)
     has_formulas = any(cell.data_type == "f" for row in cells for cell in row)
     results = _sheets(data, data_only=True)[name] if has_formulas else cells
     width = max(map(len, cells), default=0)
@@ -28,7 +28,7 @@ def written(rows: Sequence[Sequence[str]], before: bytes) -> bytes:
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     book = openpyxl.load_workbook(io.BytesIO(before)) if before else openpyxl.Workbook()
-    name, cells = _sheet(before, data_only=False) if before else (book.sheetnames[0], [])
+    name, cells = _sheet(before) if before else (book.sheetnames[0], [])
     sheet, start = book[name], (_header(cells) or 0) + 1
     sheet.delete_rows(start, sheet.max_row)
     for number, row in enumerate(rows, start):
@@ -54,8 +54,8 @@ def _sheets(data: bytes, *, data_only: bool) -> dict[str, list[Any]]:
         raise ParamlabError(f"not a workbook that can be read: {error}.") from None
 
 
-def _sheet(data: bytes, *, data_only: bool) -> tuple[str, list[Any]]:
-    sheets = _sheets(data, data_only=data_only)
+def _sheet(data: bytes) -> tuple[str, list[Any]]:
+    sheets = _sheets(data, data_only=False)
     names = [name for name, cells in sheets.items() if _header(cells) is not None] or list(sheets)[:1]
     if len(names) != 1:
         raise ParamlabError(f"one sheet must hold the samples, and these do: {', '.join(names) or 'none'}.")
