@@ -47,7 +47,7 @@ def test_no_tools_is_plain_chat():
 @pytest.mark.parametrize(
     ("arguments", "shown"), [('{"zone":"CET"}', '{"zone": "CET"}'), ({"n": 1}, '{"n": 1}'), ("", "{}"), ("{x", '"{x"')]
 )
-def test_history_holds_calls_results_and_content_parts(arguments, shown):
+def test_a_dialogue_is_one_turn_with_its_calls_results_and_content_parts(arguments, shown):
     call = {"id": "1", "type": "function", "function": {"name": "clock", "arguments": arguments}}
     prompt = render(
         {"role": "user", "content": [{"type": "text", "text": "One"}, {"type": "text", "text": "Two"}]},
@@ -56,10 +56,10 @@ def test_history_holds_calls_results_and_content_parts(arguments, shown):
         {"role": "system", "content": "Later."},
     )
     assert prompt.partition("<|im_end|>\n")[2] == (
-        "<|im_start|>user\nOne\nTwo<|im_end|>\n"
-        f'<|im_start|>assistant\n<tool_call>[{{"name": "clock", "arguments": {shown}}}]</tool_call><|im_end|>\n'
-        "<|im_start|>user\n<tool_response>09:00</tool_response><|im_end|>\n"
-        "<|im_start|>system\nLater.<|im_end|>\n<|im_start|>assistant\n"
+        "<|im_start|>user\nUser: One\nTwo\n"
+        f'Assistant: [{{"name": "clock", "arguments": {shown}}}]\n'
+        "Tool: 09:00\n"
+        "System: Later.<|im_end|>\n<|im_start|>assistant\n"
     )
 
 

@@ -11,7 +11,8 @@ from toolkit.models.exchange import Request
 
 # SmolLM2's own chat template has no tools. The instructions and the call format here are the ones that it was trained
 # on, as given under "Function calling" in the model card of HuggingFaceTB/SmolLM2-1.7B-Instruct (Apache-2.0).
-# The suite's system prompt comes after them, so that samples with different system prompts still share a prefix.
+# It makes calls in answer to a single question. Given a dialogue as turns, it chats on in words and calls nothing, so
+# a dialogue is quoted in one turn. The suite's system prompt comes after the tools, so that all samples share a prefix.
 SMOLLM_TEMPLATE = """\
 {% set has_system = messages[0].role == "system" %}
 <|im_start|>system
@@ -36,18 +37,12 @@ If no function call is needed, please make the tool calls an empty list '[]'.
 {% else %}
 You are a helpful AI assistant named SmolLM, trained by Hugging Face<|im_end|>
 {% endif %}
-{% for message in messages[1 if has_system else 0:] %}
-{% if message.role == "tool" %}
+{% set turns = messages[1 if has_system else 0:] %}
 <|im_start|>user
-<tool_response>{{ message.content }}</tool_response><|im_end|>
-{% elif message.tool_calls %}
-<|im_start|>assistant
-{{ message.content }}<tool_call>{{ message.tool_calls | map(attribute="function") | list | tojson }}</tool_call>\
-<|im_end|>
-{% else %}
-<|im_start|>{{ message.role }}
-{{ message.content }}<|im_end|>
-{% endif %}
+{% for turn in turns %}
+{{ turn.role | capitalize + ": " if loop.length > 1 }}{{ turn.content }}\
+{{ turn.tool_calls | map(attribute="function") | list | tojson if turn.tool_calls }}\
+{{ "<|im_end|>" if loop.last }}
 {% endfor %}
 <|im_start|>assistant
 {{ "" }}"""
