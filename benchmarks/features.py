@@ -62,7 +62,7 @@ def samples(count, folder, model):
 def search(count):
     documents = [{"id": str(n), "title": f"Town {n % 97}", "content": workload.message(n)} for n in range(count)]
     tool = {"name": "find", "parameters": {"type": "object", "properties": {"query": {"type": "string"}}}}
-    previews = Previews({"search": {"documents": "d.jsonl"}}, Suite([tool]).tools, documents)
+    previews = Previews(Suite([tool], documents=documents, search={"documents": "d.jsonl"}))
     timed(f"index {count:,} documents and search", lambda: previews.of("find", {"query": "Town 5"}))
     timed(f"search {count:,} documents again", lambda: previews.of("find", {"query": "flight to Town 7"}))
 

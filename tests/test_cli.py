@@ -136,7 +136,19 @@ def test_format_1_still_opens(tmp_path, monkeypatch):
         ]
 
 
-LAYERS = ["schema", "suite", "preview", "models", "runs", "scoring", "report", "experiments", "widgets"]
+LAYERS = [
+    "files",
+    "schema",
+    "suite",
+    "preview",
+    "checks",
+    "models",
+    "runs",
+    "scoring",
+    "report",
+    "experiments",
+    "widgets",
+]
 HOMES = {
     "openai": "models",
     "openvino": "models",

@@ -12,9 +12,9 @@ from dialect_samples import FILES, NAMES, TOKEN, WORDS, mangled, random_schema
 
 from toolkit.errors import ParamlabError
 from toolkit.files import to_yaml
-from toolkit.outline import parse
+from toolkit.files.outline import parse
+from toolkit.files.splice import spliced
 from toolkit.schema.dialects import DIALECTS, convert, diff, parse_tools, with_tools
-from toolkit.splice import spliced
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))
 ODD_YAML = "# kept\na: &x\n  - - 1\n    - [b,\n       c, ]  # d\n  -\n  - |\n    e\nf:\n  <<: {g: 1}\n  h: *x\ni:\n- j"

@@ -7,10 +7,10 @@ from random import Random
 import pytest
 from dialect_samples import AGO_LIST, AGO_TABLE, COGNIPEER, EXAMPLE, FILES, GEMINI, LATITUDE, TOKEN
 
+from toolkit.files.splice import spliced
 from toolkit.schema.dialects import diff, parse_tools, with_tools
 from toolkit.schema.tool import Tool
 from toolkit.schema.variant import Variant
-from toolkit.splice import spliced
 
 
 def edited(text, edits):

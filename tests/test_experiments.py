@@ -6,7 +6,9 @@ import pytest
 from kit import reply, sample, tool
 from server import Raw
 
-from toolkit import Model, ParamlabError, Run, Suite, improve, sweep
+from toolkit import Model, ParamlabError, Run, Suite, improve, run, sweep
+from toolkit.cli import main
+from toolkit.experiments.proposals import proposals
 from toolkit.experiments.sweeping import sweep_plan
 from toolkit.runs.record import Record, Trial
 
@@ -119,3 +121,64 @@ def test_improve_draws_no_conclusion_from_a_service_that_fails(server):
     server.script = lambda seen: Raw(400, "Unsupported setting")
     with pytest.raises(ParamlabError, match=r"did not finish.*Unsupported setting"):
         improve(dates()[1], Model("m", base_url=server.url))
+
+
+def test_improve_says_what_it_would_cost_and_keeps_to_that(server, tmp_path, capsys):
+    server.script = lambda seen: [("book", {"day": "?"})]
+    dates()[1].save(tmp_path / "suite")
+    command = [
+        "improve",
+        str(tmp_path / "suite"),
+        "--model",
+        "m",
+        "--base-url",
+        server.url,
+        "--out",
+        str(tmp_path / "out"),
+    ]
+    assert main([*command, "--dry-run"]) == 0
+    assert "At most, 180 trials" in capsys.readouterr().out and not server.seen and not (tmp_path / "out").exists()
+    assert main(command) == 0 and 100 < len(server.seen) <= 180
+
+
+@pytest.mark.parametrize(("heeded", "proviso"), [("leave it out", False), ("null", True)])
+def test_improve_stops_invented_values_and_says_when_that_takes_null(server, heeded, proviso):
+    def script(seen):
+        left_out = {"seat": None} if heeded == "null" else {}
+        return [("book", left_out if heeded in seen.description("seat") else {"seat": "aisle"})]
+
+    server.script = script
+    suite = Suite([tool(seat="string")], [sample(f"trip {n}", {}) for n in range(24)])
+    found = improve(suite, Model("m", base_url=server.url))
+    assert found.errors == (12, 0)
+    assert ("if your handler takes null for book.seat" in found.run.conclusion) == proviso
+
+
+def test_improve_tells_two_tools_apart(server):
+    def script(seen):
+        return (
+            [("find", {})]
+            if "otherwise use find" in seen.tools[0].get("description", "")
+            else [("book", {"place": "?"})]
+        )
+
+    server.script = script
+    samples = [{"messages": f"somewhere {n}", "expect": [{"tool": "find", "arguments": {}}]} for n in range(24)]
+    suite = Suite([tool(required=["place"], place="string"), tool(area="string") | {"name": "find"}], samples)
+    found = improve(suite, Model("m", base_url=server.url))
+    assert found.errors == (12, 0) and "Only if the user has given place" in found.edits["book"]
+
+
+@pytest.mark.parametrize(
+    ("given", "meant", "advice"),
+    [
+        ("5:45 pm", "17:45", '(24-hour time in HH:MM format), e.g. "17:45" for 5:45 pm.'),
+        ("Vegas", "Las Vegas", ", in full, as it was last written in the conversation."),
+        ("Portland, OR", "Portland", ", with nothing added, as it was last written in the conversation."),
+    ],
+)
+def test_the_first_proposal_answers_the_kind_of_miss(server, given, meant, advice):
+    server.script = lambda seen: [("book", {"at": given})]
+    suite = Suite([tool(at="string")], [sample(f"Make it {given}", {"at": meant})])
+    [misses] = run(suite, Model("m", base_url=server.url)).analysis.misses.values()
+    assert proposals(suite, "book.at", misses["book.at"])[0].endswith(advice)

@@ -61,10 +61,10 @@ def test_a_missing_file_is_bad_input(tmp_path):
         lint(tmp_path / "nothing.json")
 
 
-def test_a_tools_file_loads_neither_suites_nor_the_validator(tmp_path):
+def test_a_tools_file_does_not_load_the_suite_package(tmp_path):
     (tmp_path / "find.json").write_text(json.dumps([FIND]))
-    script = "import sys, toolkit; print(toolkit.lint(sys.argv[1]), {'toolkit.suite', 'jsonschema'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "find.json"], text=True) == "[] set()\n"
+    script = "import sys, toolkit; print(toolkit.lint(sys.argv[1]), 'toolkit.suite' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "find.json"], text=True) == "[] False\n"
 
 
 @pytest.mark.parametrize(

@@ -214,3 +214,37 @@ def test_markup_stays_text_everywhere(server):
     start(bench)
     open_cell(bench, "baseline", f"book.{markup}")
     check("Results")
+
+
+def test_the_playground_can_be_stopped_and_gives_the_message_back(model, server):
+    reached, release = Event(), Event()
+    server.script = lambda seen: (reached.set(), release.wait(), "Late")[-1]
+    playground = Playground(bookings(), model)
+    fill(playground, "Message", "A table on May 1")
+    click(playground, "Send")
+    reached.wait()
+    click(playground, "Stop")
+    playground.wait()
+    release.set()
+    assert "It was stopped" in text(playground) and playground.value == []
+    assert playground.message.value == "A table on May 1"
+
+
+def test_the_run_tab_sends_strict_schemas_and_keeps_to_a_cost_limit(server):
+    server.script = literal_model
+    bench = Workbench(bookings(), Model("gpt-4o", base_url=server.url))
+    click(bench, "Run")
+    fill(bench, "Strict mode", True)
+    fill(bench, "Stop at US$ (0 for no limit)", 0.004)
+    start(bench)
+    assert 0 < len(server.seen) < 20 and all(seen.tools[0]["strict"] for seen in server.seen)
+    assert "reached the cost limit" in text(bench)
+
+
+def test_choosing_another_model_keeps_the_query_of_the_address(server):
+    server.script = literal_model
+    bench = Workbench(bookings(1), Model("one", base_url=f"{server.url}?api-version=7"))
+    click(bench, "Run")
+    fill(bench, "Model", "other")
+    start(bench)
+    assert [(seen.body["model"], seen.path.partition("?")[2]) for seen in server.seen] == [("other", "api-version=7")]

@@ -14,7 +14,7 @@ _HOMES = {
     "Variant": "schema.variant",
     "Workbench": "widgets",
     "improve": "experiments.improving",
-    "lint": "preview.checks",
+    "lint": "checks",
     "preview_call": "preview",
     "run": "experiments.running",
     "sweep": "experiments.sweeping",
@@ -25,13 +25,13 @@ __all__ = [
 ]  # fmt: skip
 
 if TYPE_CHECKING:
+    from toolkit.checks import lint
     from toolkit.errors import ParamlabError
     from toolkit.experiments.improving import improve
     from toolkit.experiments.running import run
     from toolkit.experiments.sweeping import sweep
     from toolkit.models import Model
     from toolkit.preview import preview_call
-    from toolkit.preview.checks import lint
     from toolkit.report import Run
     from toolkit.schema.tool import Tool
     from toolkit.schema.variant import Variant

@@ -105,6 +105,7 @@ def _model_flags(parser: argparse.ArgumentParser) -> None:
     add("--timeout", type=_between(0.01, 86_400), default=300, metavar="SECONDS", help="for one reply (default: 300)")
     add("--strict", action="store_true", help="send the schemas in OpenAI's strict form")
     add("--max-cost", type=_between(0, 1e9), metavar="USD", help="stop when new calls have cost this much")
+    add("--dry-run", action="store_true", help="print the new calls, tokens and price, and send nothing")
     add("--no-cache", action="store_true", help="neither read nor write the cache")
     add("--limit", type=int, metavar="N", help="only the first N samples")
     add("--tag", action="append", default=[], metavar="T", help="only samples with this tag")
@@ -114,9 +115,6 @@ def _model_flags(parser: argparse.ArgumentParser) -> None:
 def _plan_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--variant", action="append", metavar="NAME", help="only this variant, beside the baseline")
     parser.add_argument("--repeats", type=int, default=1, metavar="N")
-    parser.add_argument(
-        "--dry-run", action="store_true", help="print the new calls, tokens and price, and send nothing"
-    )
 
 
 def _output_flags(parser: argparse.ArgumentParser) -> None:

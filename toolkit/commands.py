@@ -44,13 +44,12 @@ def improve(options: Namespace) -> int:
     [model, *others] = _models(options)
     if others:
         raise ParamlabError("improve works on one model. Give --model once.")
-    url, key = (
-        (options.writer_base_url, options.writer_api_key_env)
-        if options.writer_base_url
-        else (options.base_url, options.writer_api_key_env or options.api_key_env)
-    )
-    writer = toolkit.Model(options.writer, base_url=url, api_key_env=key) if options.writer else None
-    suite = _suite(options, [])
+    suite, writer = _suite(options, []), _writer(options)
+    if options.dry_run:
+        from toolkit.experiments.improving import at_most
+
+        _say(at_most(suite, model, has_writer=bool(writer), budget=options.budget, seed=options.seed))
+        return 0
     _prepare_folder(options)
     found = toolkit.improve(
         suite,
@@ -84,12 +83,9 @@ def lint(options: Namespace) -> int:
     else:
         for each in sorted(findings, key=lambda each: ["info", "warning", "error"].index(each.severity)):
             _say(f"{each.severity:7} {each.path}: {each.message} [{each.rule}]")
+        counts = Counter(each.severity for each in findings)
         _say(
-            ", ".join(
-                f"{count} {severity}{'s' * (count > 1)}"
-                for severity, count in Counter(each.severity for each in findings).items()
-            )
-            or "No findings."
+            ", ".join(f"{count} {severity}{'s' * (count > 1)}" for severity, count in counts.items()) or "No findings."
         )
     if options.fix:
         from toolkit.schema.lint import fixes
@@ -97,21 +93,18 @@ def lint(options: Namespace) -> int:
         suite = toolkit.Suite.load(options.path, check=False)
         if edits := fixes(findings):
             suite.with_variant("linted", edits).save()
-        print(
-            f"{len(edits)} fixes are in the variant `linted`." if edits else "There is nothing to fix.", file=sys.stderr
-        )
+        outcome = f"{len(edits)} fixes are in the variant `linted`." if edits else "There is nothing to fix."
+        print(outcome, file=sys.stderr)
     return int(any(each.severity == "error" for each in findings))
 
 
 def convert(options: Namespace) -> int:
     from toolkit.schema import dialects
 
-    tools = (
-        toolkit.Suite.load(options.path, check=False).tools
-        if options.path.is_dir()
-        else dialects.read_tools(options.path).tools
+    source = (
+        toolkit.Suite.load(options.path, check=False) if options.path.is_dir() else dialects.read_tools(options.path)
     )
-    text, losses = dialects.convert(tools, options.to)
+    text, losses = dialects.convert(source.tools, options.to)
     print(printable(text) if sys.stdout.isatty() else text, end="")
     for loss in losses:
         print(printable(loss), file=sys.stderr)
@@ -175,6 +168,15 @@ def _models(options: Namespace) -> list["Model"]:
             "`local` runs on this computer, so it takes no --base-url. Name a model that is served there."
         )
     return models
+
+
+def _writer(options: Namespace) -> "Model | None":
+    name, url, key = options.writer, options.writer_base_url, options.writer_api_key_env
+    if not name:
+        return None
+    if url:
+        return toolkit.Model(name, base_url=url, api_key_env=key)
+    return toolkit.Model(name, base_url=options.base_url, api_key_env=key or options.api_key_env)
 
 
 def _prepare_folder(options: Namespace) -> None:

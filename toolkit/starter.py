@@ -3,15 +3,15 @@
 import shutil
 from pathlib import Path
 
-from toolkit.errors import ParamlabError, refuse_unknown
+from toolkit.errors import refuse_unknown
 from toolkit.files import Json, to_json, write_text
+from toolkit.files.disk import refuse_occupied
 from toolkit.schema.dialects import convert, read_tools
 from toolkit.suite import Suite
 
 _PACKAGE = Path(__file__).parent
-EXAMPLES = (
-    _PACKAGE / "examples" if (_PACKAGE / "examples").is_dir() else _PACKAGE.parent / "data"
-)  # installed, or cloned
+# Inside the package where it is installed, and beside it in a clone.
+EXAMPLES = _PACKAGE / "examples" if (_PACKAGE / "examples").is_dir() else _PACKAGE.parent / "data"
 
 
 def create(folder: Path, source: Path | None, example: str | None) -> None:
@@ -21,8 +21,7 @@ def create(folder: Path, source: Path | None, example: str | None) -> None:
     else:
         example = example or "tables"
         refuse_unknown([example], sorted(each.name for each in EXAMPLES.iterdir() if each.is_dir()), "example")
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise ParamlabError(f"{folder} is there already and is not empty. Choose a new folder.")
+        refuse_occupied(folder)
         shutil.copytree(EXAMPLES / example, folder, dirs_exist_ok=True)
         _keep_name(folder, example)
     write_text(folder / "start.ipynb", to_json(_notebook(Suite.load(folder, check=False)), 1) + "\n")
@@ -39,13 +38,13 @@ def _notebook(suite: Suite) -> Json:
     path = next((leaf.path for leaf in tool.root.leaves), tool.name)
     wording = f"{tool.description_at(path).rstrip('.') or path}. Take it from what the user said."
     said = "Replace this with something that a user would say."
-    first = [
-        {
-            "messages": [{"role": "system", "content": "Be helpful."}, {"role": "user", "content": said}]
-            if suite.prompt
-            else said
-        }
-    ]
+    opening = [{"role": "system", "content": "Be helpful."}, {"role": "user", "content": said}]
+    first = [{"messages": opening if suite.prompt else said}]
+    adding = (
+        "There are no samples yet. Type some here, or give `add_samples` a spreadsheet or chat log. "
+        "A sample counts toward accuracy once it has a label, which the Workbench below can give.",
+        f"suite = suite.add_samples({first!r})",
+    )
     steps = [
         (
             "# Which wording works?\n\nThis folder is a suite: tools, sample conversations and wordings. "
@@ -53,17 +52,7 @@ def _notebook(suite: Suite) -> Json:
             "Left empty, it is `PARAMLAB_MODEL` or a small local model.",
             'from toolkit import Model, Suite, Workbench, run\n\nmodel = Model()\nsuite = Suite.load(".")\nsuite',
         ),
-        *(
-            []
-            if suite.samples
-            else [
-                (
-                    "There are no samples yet. Type some here, or give `add_samples` a spreadsheet or chat log. "
-                    "A sample counts toward accuracy once it has a label, which the Workbench below can give.",
-                    f"suite = suite.add_samples({first!r})",
-                )
-            ]
-        ),
+        *([] if suite.samples else [adding]),
         (
             "Run the samples. Replies are cached, so nothing is paid for twice.",
             "result = run(suite, model, variants=[])\nresult",

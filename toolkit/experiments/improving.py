@@ -1,30 +1,26 @@
 """Proposing wordings, trying them on one part of the samples, and confirming the winner on the rest."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
 from toolkit.errors import ParamlabError, printable
-from toolkit.experiments import proposals, writer
-from toolkit.experiments.running import Watch, carry_out, watcher
-from toolkit.experiments.sweeping import sweep_plan
+from toolkit.experiments.running import Watch, watcher
+from toolkit.experiments.tuning import Tuner, round_cost
 from toolkit.models import Model
 from toolkit.report import Run
-from toolkit.report.summary import warning
-from toolkit.runs.plan import Plan
-from toolkit.runs.runner import Runner
+from toolkit.runs.plan import Estimate, Plan
 from toolkit.schema.tool import find
 from toolkit.schema.variant import BASELINE
-from toolkit.scoring.analysis import Analysis, Arm, Miss
+from toolkit.scoring.analysis import Analysis, Arm
 from toolkit.scoring.statistics import fewest_samples
-from toolkit.scoring.tally import HELD_BACK, RIGHT_TOOL, SUMMARY_ROWS, WHOLE_CALL
+from toolkit.scoring.tally import SUMMARY_ROWS, WHOLE_CALL
 from toolkit.scoring.verdicts import LEVELS
 from toolkit.suite import Suite
 
 NAME = "improved"
-PATHS_A_ROUND, WORDINGS = 6, 3
 USUAL_ROUNDS = 2
+HELD_SHARE = 0.5
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,10 +34,8 @@ class Improvement:
     calls: int
 
     def diff(self) -> str:
-        tools = self.suite.tools
-        return "".join(
-            f"{path}\n- {find(tools, path)[0].description_at(path)}\n+ {new}\n" for path, new in self.edits.items()
-        )
+        old = {path: find(self.suite.tools, path)[0].description_at(path) for path in self.edits}
+        return "".join(f"{path}\n- {old[path]}\n+ {new}\n" for path, new in self.edits.items())
 
     def save(self, folder: str | Path, *, redact: bool = False) -> Path:
         return self.run.save(folder, redact=redact)
@@ -52,7 +46,7 @@ class Improvement:
     def _repr_html_(self) -> str:
         from toolkit.report.html import fragment
 
-        return fragment(self.run.analysis, wordings=bool(self.edits))
+        return fragment(self.run.analysis, with_wordings=bool(self.edits))
 
 
 def improve(
@@ -61,7 +55,7 @@ def improve(
     *,
     writer: Model | str | None = None,
     budget: int | None = None,
-    held_out: float = 0.5,
+    held_out: float = HELD_SHARE,
     seed: int = 0,
     strict: bool = False,
     cache: bool = True,
@@ -69,132 +63,47 @@ def improve(
     progress: bool | Watch = True,
 ) -> Improvement:
     """Look for better descriptions, within a `budget` of calls. Only the held-out figure counts as the gain."""
-    if not 0 < held_out < 1:
-        raise ParamlabError("the held-out share must be between 0 and 1.")
-    tuning, held = suite.check().select(variants=[]).split(held_out, seed)
-    tuning, held = (
-        part.with_samples(each for each in part.samples if not each.is_draft and not each.skip)
-        for part in (tuning, held)
-    )
-    if min(len(held.samples), len(tuning.samples)) < (fewest := fewest_samples(LEVELS[True])):
-        raise ParamlabError(f"improve needs at least {fewest} labelled samples to tune on and {fewest} to hold out.")
-    confirming, per_round = 2 * len(held.samples), PATHS_A_ROUND if writer else 0
-    if budget is None:
-        budget = confirming + len(tuning.samples) * (1 + USUAL_ROUNDS * WORDINGS) + USUAL_ROUNDS * per_round
-    if (affordable := (budget - confirming - per_round) // (1 + WORDINGS)) < fewest:
-        raise ParamlabError(
-            f"the budget must be at least {confirming + per_round + fewest * (1 + WORDINGS)} calls for this suite."
-        )
-    if affordable < len(tuning.samples):
-        tuning = tuning.with_samples(Random(seed).sample(tuning.samples, affordable))
-    search = _Search(tuning, model, writer, seed, strict, cache, max_cost, watcher(progress))
-    edits = search.best_edits(budget - confirming)
-    result = search.run(search.plan(held.with_variant(NAME, edits) if edits else held))
+    tuning, held, budget = _shares(suite, held_out, seed, budget, has_writer=bool(writer))
+    tuner = Tuner(tuning, model, writer, seed, strict, cache, max_cost, watcher(progress))
+    edits = tuner.best_edits(budget - 2 * len(held.samples))
+    result = tuner.run(held.with_variant(NAME, edits) if edits else held)
     errors = _errors(result.analysis, BASELINE), _errors(result.analysis, NAME if edits else BASELINE)
     is_better = errors[1] < errors[0] and _is_better(result.analysis)
     remarks = _remarks(result, errors, len(tuning.samples), found=bool(edits), is_better=is_better)
     result = Run(replace(result.record, remarks=remarks))
-    return Improvement(
-        suite.with_variant(NAME, edits) if is_better else suite,
-        edits if is_better else {},
-        result,
-        errors,
-        search.calls,
-    )
+    if not is_better:
+        return Improvement(suite, {}, result, errors, tuner.calls)
+    return Improvement(suite.with_variant(NAME, edits), edits, result, errors, tuner.calls)
 
 
-@dataclass
-class _Search:
-    """It holds the tuning samples and no others, so nothing held out can reach a proposal."""
-
-    tuning: Suite
-    model: Model | str | None
-    writer: Model | str | None
-    seed: int
-    strict: bool
-    use_cache: bool
-    money_left: float | None
-    watch: Watch
-    calls: int = 0
-
-    def plan(self, suite: Suite) -> Plan:
-        return Plan(suite, self.model, strict=self.strict, use_cache=self.use_cache)
-
-    def run(self, plan: Plan) -> Run:
-        def watch(runner: Runner) -> None:
-            self.watch(runner)
-            self.money_left = self.money_left and self.money_left - runner.spent
-
-        result = carry_out(plan, self.money_left, watch)
-        self.calls += len(plan.jobs)
-        if result.record.stopped or result.errors == len(plan.jobs):
-            raise ParamlabError(f"improve did not finish. {warning(result.analysis)}")
-        return result
-
-    def best_edits(self, budget: int) -> dict[str, str]:
-        edits: dict[str, str] = {}
-        first = latest = self.run(self.plan(self.tuning)).analysis
-        untried: dict[str, list[str]] = {}
-        while self.calls + WORDINGS * len(self.tuning.samples) + (PATHS_A_ROUND if self.writer else 0) <= budget:
-            weak = {path: misses for path, misses in _weak(latest).items() if untried.get(path) != []}
-            if not (weak := dict(list(weak.items())[:PATHS_A_ROUND])):
-                break
-            current = self.tuning.edit(edits)
-            written = (
-                writer.answers(self.run(Plan(writer.questions(current, weak), self.writer, use_cache=self.use_cache)))
-                if self.writer
-                else {}
-            )
-            trying: dict[str, dict[str, str]] = defaultdict(dict)
-            for path, misses in weak.items():
-                queue = untried.setdefault(path, self._by_rule(path, _weak(first).get(path, misses)))
-                queue[:0] = written.get(path, [])[:1]
-                queue[2:2] = written.get(path, [])[1:]
-                for slot in range(min(WORDINGS - 1, len(queue))):
-                    trying[f"wording {slot + 1}"][path] = queue.pop(0)
-            for name, wordings in trying.items():
-                current = current.with_variant(name, wordings)
-            seed = self.seed + self.calls
-            latest = self.run(
-                sweep_plan(current, self.model, seed=seed, strict=self.strict, use_cache=self.use_cache)
-            ).analysis
-            edits |= {path: trying[name][path] for path, name in _leaders(latest).items()}
-        return edits
-
-    def _by_rule(self, path: str, misses: list[Miss]) -> list[str]:
-        tool, parameter = find(self.tuning.tools, path)
-        if parameter.keys:
-            return proposals.for_parameter(self.tuning, tool, parameter, misses)
-        return proposals.for_tool(self.tuning, tool, misses)
+def at_most(suite: Suite, model: Model, *, has_writer: bool, budget: int | None, seed: int = 0) -> str:
+    """What `improve` would cost if it used its whole budget and found nothing in the cache."""
+    tuning, _, budget = _shares(suite, HELD_SHARE, seed, budget, has_writer=has_writer)
+    once = Plan(tuning, model, use_cache=False).estimate()
+    times = budget / once.new_calls
+    return f"At most, {Estimate(budget, budget, int(once.tokens * times), once.cost and once.cost * times)}"
 
 
-def _weak(analysis: Analysis) -> dict[str, list[Miss]]:
-    """The misses that each description could prevent, the most first. A missed call is laid to the tool's."""
-    found: dict[str, list[Miss]] = defaultdict(list)
-    for graded in analysis.graded:
-        if graded.grade.outcome not in ("correct", "wrong_arguments", "error"):
-            involved = {call.tool for call in graded.sample.expect or ()} | {call.tool for call in graded.grade.calls}
-            for tool in sorted(involved & analysis.suite.key.tools.keys()):
-                found[tool].append(Miss(graded, None))
-        for score in graded.grade.scores:
-            if score.kind == "leaf" and score.outcome not in ("correct", "not_called"):
-                found[score.parameter].append(Miss(graded, score))
-    return dict(sorted(found.items(), key=lambda item: -len(item[1])))
+def _shares(
+    suite: Suite, held_out: float, seed: int, budget: int | None, *, has_writer: bool
+) -> tuple[Suite, Suite, int]:
+    """The samples to tune on, those to confirm on, and the budget. A small budget tunes on fewer samples."""
+    if not 0 < held_out < 1:
+        raise ParamlabError("the held-out share must be between 0 and 1.")
+    parts = suite.check().select(variants=[]).split(held_out, seed)
+    tuning, held = ([sample for sample in part.samples if sample.is_scored] for part in parts)
+    if min(len(held), len(tuning)) < (fewest := fewest_samples(LEVELS[True])):
+        raise ParamlabError(f"improve needs at least {fewest} labelled samples to tune on and {fewest} to hold out.")
 
+    def cost(samples: int, rounds: int) -> int:
+        return samples + rounds * round_cost(samples, has_writer) + 2 * len(held)
 
-def _leaders(analysis: Analysis) -> dict[str, str]:
-    """Each path's most promising wording. Promise is enough here, since the held-out samples give the verdict."""
-    own: dict[tuple[str, str], float] = defaultdict(float)
-    overall: dict[tuple[str, str], float] = defaultdict(float)
-    for cell in analysis.comparison:
-        key, gain = (cell["changed"], cell["variant"]), cell["delta"] * cell["n"]
-        own[key] += gain if cell["edited"] else 0
-        overall[key] += gain if cell["edited"] or cell["parameter"] in (RIGHT_TOOL, HELD_BACK) else 0
-    return {
-        path: name
-        for path, name in sorted(overall, key=overall.__getitem__)
-        if min(own[path, name], overall[path, name]) > 0.5
-    }
+    budget = cost(len(tuning), USUAL_ROUNDS) if budget is None else budget
+    if budget < cost(fewest, 1):
+        raise ParamlabError(f"the budget must be at least {cost(fewest, 1)} calls for this suite.")
+    if (affordable := max(n for n in range(len(tuning) + 1) if cost(n, 1) <= budget)) < len(tuning):
+        tuning = Random(seed).sample(tuning, affordable)
+    return parts[0].with_samples(tuning), parts[1].with_samples(held), budget
 
 
 def _errors(analysis: Analysis, variant: str) -> int:
@@ -215,7 +124,7 @@ def _remarks(result: Run, errors: tuple[int, int], tuned_on: int, *, found: bool
     where = f"On {result.analysis.models[0]} and {len(result.suite.samples)} held-out samples"
     change = f"{where}, the new wordings take parameter errors from {errors[0]} to {errors[1]}"
     if is_better:
-        conclusion = f"{change} ({1 - errors[1] / errors[0]:.0%} fewer). Adopt the variant {NAME}."
+        conclusion = f"{change} ({1 - errors[1] / errors[0]:.0%} fewer). Adopt the variant {NAME}{_proviso(result)}."
     elif found:
         conclusion = f"{change}. They are not shown to be better there, so nothing is recommended."
     else:
@@ -224,3 +133,14 @@ def _remarks(result: Run, errors: tuple[int, int], tuned_on: int, *, found: bool
             f"{where}, it makes {errors[0]} parameter errors."
         )
     return conclusion, f"The wordings were tuned on {tuned_on} other samples. No held-out sample had a part in them."
+
+
+def _proviso(result: Run) -> str:
+    """Null is scored as leaving a value out, but a handler that validates its calls would refuse it."""
+    paths = {
+        score.parameter
+        for trial, _, grade in result.analysis.graded
+        for score in grade.scores
+        if trial.variant == NAME and not grade.valid and score.actual is None
+    }
+    return f" if your handler takes null for {', '.join(sorted(paths))}" if paths else ""

@@ -1,121 +1,113 @@
 """New wordings for a weak parameter or tool, by rules. They see only the suite that they are given."""
 
-import re
 from collections import Counter
 from typing import Any
 
+from toolkit.experiments.evidence import corrections, extent_advice, shared_form
 from toolkit.files import to_json
 from toolkit.schema.conditions import in_words, needed_when
-from toolkit.schema.keywords import listed
 from toolkit.schema.lint import lint_tool
-from toolkit.schema.tool import Parameter, Tool
+from toolkit.schema.tool import Parameter, Tool, find
 from toolkit.scoring.analysis import Miss
 from toolkit.suite import Suite
-from toolkit.suite.matchers import folded
 
-_FORMATS = {
-    r"\d{4}-\d\d-\d\d": "a date in YYYY-MM-DD format",
-    r"\d{4}-\d\d": "a month in YYYY-MM format",
-    r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[-+][\d:]+)?": "an ISO 8601 date and time",
-    r"\d\d:\d\d": "24-hour time in HH:MM format",
-    r"\d\d:\d\d:\d\d": "24-hour time in HH:MM:SS format",
-    r"[^@\s]+@[^@\s]+": "an email address",
-    r"https?://\S+": "a full URL",
-    r"\+\d{7,15}": "a + and digits, with no spaces",
-    **{f"[A-Z]{{{size}}}": f"a {size}-letter upper-case code" for size in range(2, 6)},
-    r"[a-z]{2}": "a 2-letter lower-case code",
-    r"\d+": "digits only",
-}
+Sentences = list[str]  # of one description; an empty one is dropped
 
 
-def for_parameter(suite: Suite, tool: Tool, parameter: Parameter, misses: list[Miss]) -> list[str]:
+def proposals(suite: Suite, path: str, misses: list[Miss]) -> list[str]:
     """Descriptions to try, the likeliest first. They differ in kind, since no one kind suits every model."""
-    values = [value for value in suite.coverage()[parameter.path] if isinstance(value, str | int | float)]
-    outcomes = Counter(miss.outcome for miss in misses)
+    tool, parameter = find(suite.tools, path)
+    texts = _for_parameter(suite, tool, parameter, misses) if parameter.keys else _for_tool(suite, tool, misses)
+    fixes = [(finding.fix or {}).get("description") for finding in lint_tool(tool) if finding.path == path]
+    wordings = [*(" ".join(filter(None, sentences)) for sentences in texts), *filter(None, fixes)]
+    return [text for text in dict.fromkeys(wordings) if text != tool.description_at(path)]
+
+
+def _for_parameter(suite: Suite, tool: Tool, parameter: Parameter, misses: list[Miss]) -> list[Sentences]:
     base = parameter.description.strip().rstrip(".") or parameter.name.replace("_", " ").capitalize()
-    form, mended = _form(parameter, values), _corrections(misses)
-    examples = [to_json(value) for value, _ in Counter(values).most_common(2) if len(str(value)) < 40]
-    stated = f"{base}, as {form}." if form else f"{base}."
-    like = (
-        f"For example {' or '.join(examples)}."
-        if examples and "enum" not in parameter.schema and parameter.type != "boolean"
-        else ""
-    )
-    presence = _presence(suite, tool, parameter)
-    wordings = [
-        [stated, mended or like, presence if outcomes["invented"] or outcomes["missing"] else ""],
-        [f"{base} ({form})." if form else f"{base}, exactly as the user gave it."],
-        [presence, stated],
-        [f"Must be {form}." if form else "", like, f"{base}."],
-        [stated, presence, mended],
-        [stated, like],
+    values = [value for value in suite.coverage()[parameter.path] if isinstance(value, str | int | float)]
+    on_value, on_presence = _on_value(base, parameter, values, misses), _on_presence(base, suite, tool, parameter)
+    if sum(miss.outcome in ("invented", "missing") for miss in misses) > len(misses) / 2:
+        return [*on_presence, *on_value]
+    return [*on_value[:3], *on_presence[:1], *on_value[3:]]
+
+
+def _on_value(base: str, parameter: Parameter, values: list[Any], misses: list[Miss]) -> list[Sentences]:
+    form = shared_form(parameter, values)
+    pairs = corrections(misses, has_form=bool(form))
+    mended = ", ".join(f"{to_json(given)} is {to_json(meant)}" for given, meant in pairs[:3])
+    usual = " or ".join(to_json(value) for value, _ in Counter(values).most_common(2) if len(str(value)) < 40)
+    like = f"For example {usual}." if usual and not parameter.choices and parameter.type != "boolean" else ""
+    latest = "Take it from what the user said last about it."
+    if not form:
+        extent = extent_advice(misses)
+        return [
+            [f"{base}, {extent}, as it was last written in the conversation."],
+            [f"{base}, {extent}.", mended and f"For example, {mended}."],
+            [f"{base}.", latest],
+            [f"{base}.", like],
+        ]
+    table = ", ".join(f"{to_json(meant)} for {given}" for given, meant in pairs[:6])
+    return [
+        [f"{base} ({form}){table and f', e.g. {table}'}."],
+        [f"{base}, as {form}.", f"For example, {mended}." if mended else like],
+        [f"{base}, as {form}.", latest],
+        [f"Must be {form}.", like, f"{base}."],
     ]
-    if outcomes["invented"] > len(misses) / 2:
-        wordings.insert(1, wordings.pop(2))
-    fixes = [(finding.fix or {}).get("description") for finding in lint_tool(tool) if finding.path == parameter.path]
-    return list(dict.fromkeys([*(" ".join(filter(None, parts)) for parts in wordings), *filter(None, fixes)]))
 
 
-def for_tool(suite: Suite, tool: Tool, misses: list[Miss]) -> list[str]:
+def _on_presence(base: str, suite: Suite, tool: Tool, parameter: Parameter) -> list[Sentences]:
+    if conditions := needed_when(tool, parameter):
+        advice = [" ".join([*map(in_words, conditions), "Otherwise leave it out."])]
+    elif parameter.required:
+        advice = ["If the user has not said it, ask; never guess."] * any(sample.ask for sample in suite.samples)
+    elif (default := parameter.schema.get("default")) is not None:
+        advice = [f"Use {to_json(default)} unless the user says otherwise.", f"Defaults to {to_json(default)}."]
+    else:  # a model that will not leave a key out may write null there, which is scored the same
+        advice = ["Optional: leave it out unless the user mentions it.", "Use null if the user did not name one."]
+    return [*([f"{base}.", each] for each in advice), *([each, f"{base}."] for each in advice)]
+
+
+def _for_tool(suite: Suite, tool: Tool, misses: list[Miss]) -> list[Sentences]:
     base = (tool.description.strip() or tool.name.replace("_", " ")).rstrip(".")
-    needs = ", ".join(child.name for child in tool.root.children.values() if child.required)
     purpose = base.split(". ")[0]
     when = f"Call this whenever the user wants to {purpose[:1].lower()}{purpose[1:]}."
-    rivals = Counter(
-        call.tool
-        for graded, _ in misses
-        if tool.name in (call.tool for call in graded.grade.calls)
-        for call in graded.sample.expect or ()
-        if call.tool != tool.name
-    )
-    instead = [
-        f"Not for what {name} does: {suite.key.tools[name].description.rstrip('.')}."
-        for name, _ in rivals.most_common(2)
+    needs = ", ".join(_required(tool))
+    asks = "If one is missing, ask for it." if any(graded.sample.ask for graded, _ in misses) else ""
+    return [
+        *_against_rival(base, suite, tool, misses),
+        [when, "Call it once, with values from the whole conversation."],
+        [f"{base}.", f"Use it only when the user asks for this{needs and f' and has given {needs}'}.", asks],
+        [f"{base}.", needs and f"Call it as soon as the conversation gives {needs}.", asks],
     ]
-    asks = any(graded.sample.ask for graded, _ in misses)
-    wordings = [
-        [when, *instead, "Call it once, with values from the whole conversation."],
+
+
+def _against_rival(base: str, suite: Suite, tool: Tool, misses: list[Miss]) -> list[Sentences]:
+    """Wordings that settle the commonest mix-up of this tool with another."""
+    mix_ups = Counter(
+        (wanted.tool, called.tool)
+        for graded, _ in misses
+        for wanted in graded.sample.expect or ()
+        for called in graded.grade.calls
+        if wanted.tool != called.tool and called.tool in suite.key.tools and tool.name in (wanted.tool, called.tool)
+    )
+    if not mix_ups:
+        return []
+    wanted, called = (suite.key.tools[name] for name in mix_ups.most_common(1)[0][0])
+    lacking = " and ".join(name for name in _required(called) if name not in _required(wanted))
+    if tool.name == called.name:
+        return [
+            [f"{base}.", f"Only if the user has given {lacking or 'all it needs'}; otherwise use {wanted.name}."],
+            [f"{base}, once the user has confirmed it.", f"Not for this: {wanted.description or wanted.name}"],
+        ]
+    return [
         [
             f"{base}.",
-            f"Call it as soon as the conversation gives {needs}." if needs else "",
-            "If one is missing, ask for it." if asks else "",
+            f"Use this, not {called.name}, {f'until the user has given {lacking}' if lacking else 'if in doubt'}.",
         ],
-        [f"{base}.", f"Use it only when the user asks for this{f' and has given {needs}' if needs else ''}.", *instead],
-        [when],
+        [f"{base}.", f"Always call this first, before {called.name}."],
     ]
-    return [" ".join(filter(None, parts)) for parts in wordings]
 
 
-def _form(parameter: Parameter, values: list[Any]) -> str:
-    """What the expected values have in common."""
-    if choices := listed((parameter.item or parameter).schema, "enum"):
-        return f"{'a list from' if parameter.item else 'one of'} {', '.join(map(to_json, choices[:20]))}"
-    if parameter.type in ("integer", "number", "boolean"):
-        return "true or false" if parameter.type == "boolean" else "a plain number"
-    for pattern, words in _FORMATS.items():
-        if values and all(isinstance(value, str) and re.fullmatch(pattern, value) for value in values):
-            return words
-    shapes = {re.sub("[A-Z]", "X", re.sub(r"\d", "N", str(value))) for value in values}
-    return f"text of the form {min(shapes)}" if len(shapes) == 1 and len(set(values)) > 1 and "N" in min(shapes) else ""
-
-
-def _corrections(misses: list[Miss]) -> str:
-    """How the user's own words should have been written, from misses where the model copied them."""
-    pairs = Counter(
-        (score.actual, score.expected)
-        for graded, score in misses
-        if score and isinstance(score.actual, str) and isinstance(score.expected, str) and 0 < len(score.actual) < 40
-        if folded(score.actual) in folded(repr(graded.sample.messages))
-    )
-    examples = [f"{to_json(said)} is {to_json(meant)}" for (said, meant), _ in pairs.most_common(3)]
-    return f"For example, {', '.join(examples)}." if examples else ""
-
-
-def _presence(suite: Suite, tool: Tool, parameter: Parameter) -> str:
-    if conditions := needed_when(tool, parameter):
-        return " ".join([*map(in_words, conditions), "Otherwise leave it out."])
-    if parameter.required:
-        return "If the user has not said it, ask; never guess." if any(sample.ask for sample in suite.samples) else ""
-    if (default := parameter.schema.get("default")) is not None:
-        return f"Use {to_json(default)} unless the user says otherwise."
-    return "Optional: leave it out unless the user mentions it."
+def _required(tool: Tool) -> list[str]:
+    return [child.name for child in tool.root.children.values() if child.required]

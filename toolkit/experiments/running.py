@@ -47,7 +47,7 @@ def carry_out(plan: Plan, max_cost: float | None, watch: Watch) -> Run:
 
 
 def finished(plan: Plan, max_cost: float | None, watch: Watch) -> Runner:
-    Previews(plan.suite.settings, plan.suite.tools, plan.suite.documents)  # so that a fault there costs no call
+    Previews(plan.suite)  # so that a fault there costs no call
     runner = Runner(plan, max_cost=max_cost)
     try:
         with suppress(KeyboardInterrupt):
@@ -85,7 +85,7 @@ def with_progress(runner: Runner) -> None:
 
 def cautions(plan: Plan) -> Iterator[str]:
     """What is worth knowing before the calls are made."""
-    labelled = [sample for sample in plan.suite.samples if not sample.is_draft and not sample.skip]
+    labelled = [sample for sample in plan.suite.samples if sample.is_scored]
     counts = Counter(tool for sample in labelled for tool in {call.tool for call in sample.expect or ()})
     fewest = fewest_samples(LEVELS[True])
     edited = {path for variant in plan.suite.variants.values() for path in variant.edits}

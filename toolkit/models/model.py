@@ -12,6 +12,7 @@ from toolkit.models.apis import APIS
 from toolkit.models.exchange import Backend, Request
 
 OPENAI = "https://api.openai.com/v1"
+_SECRET = re.compile("key|token|sig|secret|pass|code", re.I)  # in the name of a query parameter
 
 
 class Model:
@@ -61,6 +62,11 @@ class Model:
     def __repr__(self) -> str:
         return f"Model({self.name!r}{f', base_url={self.endpoint!r}' if self.endpoint else ''})"
 
+    def beside(self, name: str, **options: Any) -> "Model":
+        """Another model at the same address, with the same key."""
+        where: Json = {"base_url": self._url or None, "api_key_env": self.key_name, "api": self._url and self.api}
+        return Model(name, **where | options)
+
     def written(self) -> Json:
         """All that a run records of the model."""
         where = {} if self.is_local else {"endpoint": self.endpoint, "api": self.api}
@@ -77,14 +83,9 @@ class Model:
             return LocalBackend(self.name.partition(":")[2], self.settings)
         from toolkit.models.hosted import HostedBackend
 
-        query = [
-            pair
-            for pair in urlsplit(self._url).query.split("&")
-            if not re.search("key|token|sig|secret|pass|code", pair.partition("=")[0], re.I)
-        ]
-        return HostedBackend(
-            self, json.dumps([self.endpoint, query, self.api, self.name, self.settings], sort_keys=True)
-        )
+        query = [pair for pair in urlsplit(self._url).query.split("&") if not _SECRET.search(pair.partition("=")[0])]
+        identity = json.dumps([self.endpoint, query, self.api, self.name, self.settings], sort_keys=True)
+        return HostedBackend(self, identity)
 
     def credentials(self) -> tuple[str, str]:
         """The address as given, and the key for it, which may be empty."""

@@ -1,34 +1,33 @@
 """The previews that a suite's settings ask for."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from toolkit.errors import ParamlabError, located, refuse_unknown
 from toolkit.files import Json
 from toolkit.preview.search import Search
 from toolkit.preview.trigger import render
-from toolkit.schema.tool import Parameter, Tool
+from toolkit.schema.tool import Parameter
 from toolkit.suite import Suite
 from toolkit.suite.trigger import templates
 
 
 def preview_call(suite: Suite, tool: str, arguments: Json) -> Json:
     """The `payload` that a call would send and the `search` that it would make. Empty if the tool has neither."""
-    refuse_unknown([tool], [each.name for each in suite.tools], "tool")
+    refuse_unknown([tool], suite.key.tools, "tool")
     if not isinstance(arguments, dict):
         raise ParamlabError("`arguments` is an object of names and values.")
-    return Previews(suite.settings, suite.tools, suite.documents).of(tool, arguments)
+    return Previews(suite).of(tool, arguments)
 
 
 class Previews:
-    def __init__(self, settings: Json, tools: Sequence[Tool], documents: Sequence[Json] = ()) -> None:
-        self._tools = {tool.name: tool for tool in tools}
+    def __init__(self, suite: Suite) -> None:
+        self._tools = suite.key.tools
         self._searches: dict[str, Search] = {}
         with located("trigger"):
-            self._templates = templates(settings.get("trigger"), tools)
-        if settings.get("search") is not None:
+            self._templates = templates(suite.settings.get("trigger"), suite.tools)
+        if "search" in suite.settings:
             with located("search"):
-                only = Search(settings["search"], tools, documents)
+                only = Search(suite.settings["search"], suite.tools, suite.documents)
             self._searches[only.tool.name] = only
 
     @property

@@ -5,7 +5,7 @@ from textwrap import shorten
 from typing import Any, NamedTuple
 
 from toolkit.errors import ParamlabError, located, refuse_unknown
-from toolkit.files import Json, to_json
+from toolkit.files import Json, is_number, to_json
 from toolkit.preview.documents import Document, Library
 from toolkit.preview.filters import TESTS
 from toolkit.schema.tool import Parameter, Tool
@@ -20,14 +20,10 @@ class Option(NamedTuple):
     accepts: Callable[[Any], bool]
 
 
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float)
-
-
 # The suite sets these, and a parameter of the same name sets one for its call.
 _OPTIONS = {
-    "max_results": Option(10, "a whole number, from 1", lambda n: _is_number(n) and n >= 1 and n % 1 == 0),
-    "score_threshold": Option(0, "a number from 0 to 1", lambda n: _is_number(n) and 0 <= n <= 1),
+    "max_results": Option(10, "a whole number, from 1", lambda n: is_number(n) and n >= 1 and n % 1 == 0),
+    "score_threshold": Option(0, "a number from 0 to 1", lambda n: is_number(n) and 0 <= n <= 1),
     "include_metadata": Option(True, "true or false", lambda flag: isinstance(flag, bool)),
 }
 

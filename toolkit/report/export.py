@@ -8,7 +8,8 @@ from typing import Any
 
 from toolkit.errors import ParamlabError, printable
 from toolkit.files import Json, to_json, write_text, writing
-from toolkit.report import html, tables, text
+from toolkit.report import tables, text
+from toolkit.report.page import page
 from toolkit.scoring.analysis import Analysis
 from toolkit.suite.cells import inert
 
@@ -37,10 +38,10 @@ def export(analysis: Analysis, folder: Path, *, redact: bool, older: Sequence[Js
         if table is None:
             (folder / f"{name}.csv").unlink(missing_ok=True)  # it would be an earlier run's
             continue
-        columns = [*tables.COLUMNS[kind], *(["changed"] if analysis.record.mixes else []), *errors]
+        columns = [*tables.columns(analysis, kind), *errors]
         _write_csv(folder / f"{name}.csv", columns, (list(map((row | errors).get, columns)) for row in table))
     write_text(folder / "summary.md", text.markdown(analysis, older, redact=redact))
-    write_text(folder / "report.html", html.page(analysis, older, redact=redact))
+    write_text(folder / "report.html", page(analysis, older, redact=redact))
 
 
 def _redacted(columns: list[str], row: Sequence[Any], aliases: dict[str, str]) -> list[Any]:

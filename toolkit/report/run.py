@@ -2,22 +2,25 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from toolkit.errors import ParamlabError, refuse_unknown
 from toolkit.files import Json
-from toolkit.report import summary, tables, text
+from toolkit.report import effects, summary, tables, text
 from toolkit.runs.record import Record
 from toolkit.schema.variant import BASELINE, Edits
 from toolkit.scoring import diagnosis
-from toolkit.scoring.analysis import Analysis
-from toolkit.scoring.tally import SUMMARY_ROWS
+from toolkit.scoring.analysis import ALL_MIXES, Analysis
+from toolkit.scoring.tally import RIGHT_TOOL, WHOLE_CALL
 from toolkit.scoring.verdicts import winners
 from toolkit.suite import Suite
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    Older: TypeAlias = "Run | str | Path | None"  # a run to compare with, or where it is saved
 
 
 def _frame(rows: Iterable[Any], columns: list[str] | None = None) -> "DataFrame":
@@ -31,6 +34,7 @@ class Run:
 
     def __init__(self, record: Record) -> None:
         self.record, self.suite, self.analysis = record, record.suite, Analysis(record)
+        self._compared = lru_cache(maxsize=1)(self.analysis.against)  # one command asks for it three times
 
     @classmethod
     def load(cls, path: str | Path) -> "Run":
@@ -51,32 +55,37 @@ class Run:
         import pandas as pd
 
         refuse_unknown([figure], tables.COLUMNS["accuracy"][3:], "figure")
+        grids = summary.grids(self.analysis)
         table = {
             (grid.model, variant): {row: c.figures[figure] for row, cells in grid.rows.items() if (c := cells[place])}
-            for grid in summary.grids(self.analysis)
+            for grid in grids
             for place, variant in enumerate(grid.variants)
         }
-        rows = dict.fromkeys(row for grid in summary.grids(self.analysis) for row in grid.rows)
+        rows = dict.fromkeys(row for grid in grids for row in grid.rows)
         frame = pd.DataFrame(table, index=pd.Index(rows, name="parameter"), dtype=float)
         frame.columns = pd.MultiIndex.from_tuples(table, names=["model", "variant"])
         return frame if len(self.analysis.models) > 1 else frame.droplevel("model", axis=1)
 
     def figures(self) -> "DataFrame":
         """A row for each cell: n, the interval, and the three figures that stand beside accuracy."""
-        return _frame(self.analysis.accuracy, self._columns("accuracy"))
+        return _frame(self.analysis.accuracy, tables.columns(self.analysis, "accuracy"))
 
-    def compare(self, against: "Run | str | Path | None" = None, *, by: str = "variant") -> "DataFrame":
+    def compare(self, against: "Older" = None, *, by: str = "variant") -> "DataFrame":
         """Variants against the baseline, models against the first (`by="model"`), or all against an older run."""
         refuse_unknown([by], ["variant", "model"], "comparison")
         cells = self._against(against) or (
             self.analysis.between_models() if by == "model" else self.analysis.comparison
         )
-        return _frame(cells, self._columns("comparison"))
+        return _frame(cells, tables.columns(self.analysis, "comparison"))
 
     def misses(self, path: str | None = None, variant: str | None = None) -> "DataFrame":
         """What went wrong with a parameter, a tool, a summary row or, with no path, every parameter."""
         refuse_unknown([variant] if variant else [], self.record.variants, "variant")
-        rows = self.analysis.row(path) if path else [row for row in self.analysis.rows if row not in SUMMARY_ROWS[:2]]
+        rows = (
+            self.analysis.row(path)
+            if path
+            else [row for row in self.analysis.rows if row not in (RIGHT_TOOL, WHOLE_CALL)]
+        )
         return _frame(tables.misses(self.analysis, rows, variant), tables.COLUMNS["misses"])
 
     def diagnose(self, path: str | None = None) -> "DataFrame":
@@ -89,7 +98,7 @@ class Run:
         return _frame(diagnosis.suspect_labels(self.analysis), ["sample", "parameter", "expected", "extracted"])
 
     def by_tag(self) -> "DataFrame":
-        return _frame(self.analysis.by_tag, ["tag", *self._columns("accuracy")])
+        return _frame(self.analysis.by_tag, ["tag", *tables.columns(self.analysis, "accuracy")])
 
     def trials(self) -> "DataFrame":
         return _frame(tables.trials(self.analysis), tables.COLUMNS["trials"])
@@ -112,11 +121,11 @@ class Run:
 
     def previews(self) -> "DataFrame":
         """The payload or search that each call would make."""
-        return _frame(tables.previews(self.analysis))
+        return _frame(effects.previews(self.analysis))
 
     def retrieval(self) -> "DataFrame":
         """How often each variant's arguments find the same documents as the expected ones."""
-        return _frame(tables.retrieval(self.analysis))
+        return _frame(effects.retrieval(self.analysis))
 
     def winners(self, model: str | None = None) -> Edits:
         """A sweep's winning wordings, for `suite.with_variant`. They have not yet been run together."""
@@ -129,10 +138,7 @@ class Run:
     def rescored(self, suite: Suite) -> "Run":
         """The same replies under another suite's labels, where a sample's words are unchanged. It makes no call."""
         now = {sample.id: sample for sample in suite.samples}
-        samples = [
-            new if (new := now.get(old.id)) and (new.messages, new.vars) == (old.messages, old.vars) else old
-            for old in self.suite.samples
-        ]
+        samples = [new if (new := now.get(old.id)) and new.says_the_same(old) else old for old in self.suite.samples]
         paths = [path for path in suite.presence_only if any(path in tool.paths for tool in self.suite.tools)]
         relabelled = self.suite.with_samples(samples).with_settings(presence_only=sorted(paths) or None)
         return Run(replace(self.record, suite=relabelled.check(), remarks=()))
@@ -141,11 +147,11 @@ class Run:
         self,
         *,
         under: float | None = None,
-        against: "Run | str | Path | None" = None,
+        against: "Older" = None,
         variants: Iterable[str] = (BASELINE,),
     ) -> list[str]:
         """Why the run fails a gate: a row of these variants `under` a share, a `worse` verdict, or an error trial."""
-        rows = [row for row in self.analysis.accuracy if row["variant"] in (*variants, "(all mixes)")]
+        rows = [row for row in self.analysis.accuracy if row["variant"] in (*variants, ALL_MIXES)]
         failed = [
             f"{row['parameter']} is {row['accuracy']:.1%} under {row['variant']} on {row['model']}, below {under:.1%}."
             for row in rows
@@ -160,7 +166,7 @@ class Run:
             failed.append(f"{self.errors} trials ended in error." if self.errors else "No labelled sample was scored.")
         return failed
 
-    def save(self, folder: str | Path, *, redact: bool = False, against: "Run | str | Path | None" = None) -> Path:
+    def save(self, folder: str | Path, *, redact: bool = False, against: "Older" = None) -> Path:
         """Write every file, and give the report's path. `redact` leaves out all conversations and values."""
         from toolkit.report.export import export
 
@@ -183,10 +189,7 @@ class Run:
 
         return fragment(self.analysis)
 
-    def _columns(self, table: str) -> list[str]:
-        return [*tables.COLUMNS[table], *(["changed"] if self.record.mixes else [])]
-
-    def _against(self, older: "Run | str | Path | None") -> list[Json] | None:
+    def _against(self, older: "Older") -> list[Json] | None:
         if older is None:
             return None
-        return self.analysis.against((older if isinstance(older, Run) else Run.load(older)).analysis)
+        return self._compared((older if isinstance(older, Run) else Run.load(older)).analysis)

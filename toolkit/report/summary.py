@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from toolkit.files import Json
 from toolkit.schema.variant import BASELINE
-from toolkit.scoring.analysis import Analysis, Arm
+from toolkit.scoring.analysis import ALL_MIXES, Analysis, Arm
 from toolkit.scoring.tally import SUMMARY_ROWS, WHOLE_CALL
 from toolkit.scoring.verdicts import winners
 
@@ -38,15 +38,11 @@ class Grid(NamedTuple):
         return f"{counts[0]}-{counts[-1]}" if len(counts) > 1 else str(counts[0])
 
 
-def _arm(row: Json) -> Arm:
-    return Arm(row["model"], row["variant"], row.get("changed", ""))
-
-
 def grids(analysis: Analysis) -> list[Grid]:
-    changes = {(_arm(row), row["parameter"]): row for row in analysis.comparison}
+    changes = {(Arm.of(row), row["parameter"]): row for row in analysis.comparison}
     cells: dict[str, dict[tuple[str, str], Cell]] = defaultdict(dict)
     for figures in analysis.accuracy:
-        arm, row = _arm(figures), figures["parameter"]
+        arm, row = Arm.of(figures), figures["parameter"]
         name = row if arm.changed in ("", row) else f"{row} under {arm.changed}"
         cells[arm.model][name, arm.variant] = Cell(arm, figures, changes.get((arm, row)))
     order = {row: place for place, row in enumerate(analysis.rows)}
@@ -75,11 +71,8 @@ def conclusion(analysis: Analysis) -> str:
     if analysis.record.remarks:
         return analysis.record.remarks[0]
     if not analysis.accuracy:
-        return (
-            "No reply arrived."
-            if analysis.errors == len(analysis.graded)
-            else "No sample has a label yet, so there is no accuracy to report."
-        )
+        is_empty = analysis.errors == len(analysis.graded)
+        return "No reply arrived." if is_empty else "No sample has a label yet, so there is no accuracy to report."
     return " ".join(f"On {model}, {_verdicts(analysis, model)}" for model in analysis.models)
 
 
@@ -91,18 +84,21 @@ def _verdicts(analysis: Analysis, model: str) -> str:
     decided: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for cell in sorted(cells, key=lambda cell: (cell["verdict"], -abs(cell["delta"]))):
         if cell["verdict"] != "unclear":
-            name = f"{cell['variant']}'s {cell['changed']}" if "changed" in cell else cell["variant"]
-            decided[name][cell["verdict"]].append(f"{cell['parameter']} ({points(cell['delta'])} points)")
+            decided[str(Arm.of(cell))][cell["verdict"]].append(f"{cell['parameter']} ({points(cell['delta'])} points)")
     if decided:
         clauses = [
             f"{name} is {', but '.join(f'{verdict} on {_and(rows)}' for verdict, rows in verdicts.items())}"
             for name, verdicts in decided.items()
         ]
         return f"against the baseline, {'; '.join(clauses[:4])}{'; and more below' if len(clauses) > 4 else ''}."
+    return _without_verdict(analysis, model, cells)
+
+
+def _without_verdict(analysis: Analysis, model: str, cells: list[Json]) -> str:
     base = {
         row["parameter"]: row["accuracy"]
         for row in analysis.accuracy
-        if row["model"] == model and row["variant"] in (BASELINE, "(all mixes)")
+        if row["model"] == model and row["variant"] in (BASELINE, ALL_MIXES)
     }
     weakest = min((row for row in base if row not in SUMMARY_ROWS), key=base.__getitem__, default=None)
     weak = f" The weakest parameter is {weakest}, at {base[weakest]:.0%}." if weakest and base[weakest] < 1 else ""
@@ -121,12 +117,9 @@ def warning(analysis: Analysis, *, redact: bool = False) -> str:
     """Why the run is incomplete, or nothing."""
     if not analysis.errors:
         return ""
-    [(commonest, _)] = Counter(
-        each.grade.reason for each in analysis.graded if each.grade.outcome == "error"
-    ).most_common(1)
-    cause = (
-        "" if redact else f" {analysis.record.stopped or f'Most often: {commonest}'}"
-    )  # a server may quote the request
+    reasons = Counter(each.grade.reason for each in analysis.graded if each.grade.outcome == "error")
+    # A server's message may quote the request.
+    cause = "" if redact else f" {analysis.record.stopped or f'Most often: {reasons.most_common(1)[0][0]}'}"
     return (
         f"Incomplete: {analysis.errors:,} of {len(analysis.graded):,} trials ended in error and are left out of every "
         f"figure. Run again to send only those.{cause}"
@@ -143,8 +136,7 @@ def notes(analysis: Analysis) -> Iterator[str]:
     if few := sum(cell["note"].startswith("Too few") for cell in analysis.comparison):
         yield f"{few} of {len(analysis.comparison)} comparisons have too few samples ever to reach a verdict."
     for arm in sorted(analysis.untested):
-        name = f"{arm.variant}'s {arm.changed}" if arm.changed else arm.variant
-        yield f"{name} is untested on {arm.model} (∅): Ollama drops all that it changes."
+        yield f"{arm} is untested on {arm.model} (∅): Ollama drops all that it changes."
     if record.mixes:
         yield "This is a sweep: each wording's effect is averaged over its neighbours' wordings."
     if losses := analysis.offers.losses:

@@ -8,34 +8,25 @@ from typing import Any
 
 from toolkit.files import Json, to_json
 from toolkit.models.prices import price_of
-from toolkit.preview import Previews
-from toolkit.scoring.analysis import Analysis, Arm, Graded, Miss
+from toolkit.scoring.analysis import ALL_MIXES, Analysis, Arm, Graded, Miss
 from toolkit.scoring.diagnosis import kinds
 from toolkit.scoring.leaves import ABSENT
-from toolkit.suite.answer_key import example
 
 NO_CALL = "(no call)"
 TRIAL = ["model", "variant", "sample", "repeat"]
+_WHY = ["n", "needed", "note"]
 COLUMNS = {
     "trials": [*TRIAL, "outcome", "valid", "input_tokens", "output_tokens", "seconds", "reply", "reason"],
     "scores": [*TRIAL, "parameter", "outcome", "expected", "actual", "kind"],
     "accuracy": [*TRIAL[:2], "parameter", "n", "accuracy", "low", "high", "when_given", "invented_rate", "when_called"],
-    "comparison": [
-        *TRIAL[:2],
-        "parameter",
-        "delta",
-        "low",
-        "high",
-        "fixed",
-        "broken",
-        "p",
-        "verdict",
-        "n",
-        "needed",
-        "note",
-    ],
+    "comparison": [*TRIAL[:2], "parameter", "delta", "low", "high", "fixed", "broken", "p", "verdict", *_WHY],
     "misses": [*TRIAL, "parameter", "outcome", "problem", "conversation", "expected", "extracted"],
 }
+
+
+def columns(analysis: Analysis, table: str) -> list[str]:
+    """In a sweep, a row also names the path whose wording it tests."""
+    return [*COLUMNS[table], *(["changed"] if analysis.record.mixes else [])]
 
 
 def said(graded: Graded) -> str:
@@ -54,30 +45,19 @@ def wanted(graded: Graded) -> str:
 def trials(analysis: Analysis) -> Iterator[tuple[Any, ...]]:
     for each in analysis.graded:
         trial, grade, reply = each.trial, each.grade, each.trial.reply
-        yield (
-            *trial[:4],
-            grade.outcome,
-            grade.valid,
-            reply.input_tokens,
-            reply.output_tokens,
-            reply.seconds,
-            said(each),
-            grade.reason,
-        )
+        spent = reply.input_tokens, reply.output_tokens, reply.seconds
+        yield *trial[:4], grade.outcome, grade.valid, *spent, said(each), grade.reason
 
 
 def scores(analysis: Analysis) -> Iterator[tuple[Any, ...]]:
     for trial, _, grade in analysis.graded:
         key = trial[:4]
         for parameter, outcome, expected, actual, _, kind in grade.scores:
-            yield (
-                *key,
-                parameter,
-                outcome,
-                None if expected is ABSENT else expected,
-                None if actual is ABSENT else actual,
-                kind,
-            )
+            yield *key, parameter, outcome, _or_none(expected), _or_none(actual), kind
+
+
+def _or_none(value: Any) -> Any:
+    return None if value is ABSENT else value
 
 
 def miss(analysis: Analysis, arm: Arm, row: str, problem: str, found: Miss) -> Json:
@@ -93,8 +73,8 @@ def miss(analysis: Analysis, arm: Arm, row: str, problem: str, found: Miss) -> J
         "outcome": found.outcome,
         "problem": problem,
         "conversation": analysis.suite.transcript(graded.sample),
-        "expected": None if expected is ABSENT else expected,
-        "extracted": None if extracted is ABSENT else extracted,
+        "expected": _or_none(expected),
+        "extracted": _or_none(extracted),
     }
 
 
@@ -110,7 +90,7 @@ def usage(analysis: Analysis) -> Iterator[Json]:
     prices = {m["label"]: price_of(m["name"], m.get("endpoint", "")) for m in analysis.record.models}
     groups = defaultdict(list)
     for each in analysis.graded:
-        groups[each.trial.model, "(all mixes)" if analysis.record.mixes else each.trial.variant].append(each)
+        groups[each.trial.model, ALL_MIXES if analysis.record.mixes else each.trial.variant].append(each)
     for (model, variant), graded in groups.items():
         replies = [each.trial.reply for each in graded if not each.trial.reply.error]
         validity = [each.grade.valid for each in graded if each.grade.valid is not None]
@@ -138,7 +118,7 @@ def confusion(analysis: Analysis) -> Iterator[Json]:
             nothing = "(malformed)" if grade.outcome == "malformed" else NO_CALL
             pairs = [(tool, tool) for tool in (expected & called).elements()]
             pairs += zip_longest(sorted((expected - called).elements()), sorted((called - expected).elements()))
-            variant = "(all mixes)" if analysis.record.mixes else trial.variant
+            variant = ALL_MIXES if analysis.record.mixes else trial.variant
             counts.update(
                 (trial.model, variant, one or NO_CALL, other or nothing) for one, other in pairs or [("", "")]
             )
@@ -166,44 +146,3 @@ def disagreements(analysis: Analysis) -> Iterator[Json]:
                 "reply": said(group[0]),
                 "variants": ", ".join(dict.fromkeys(each.trial.variant for each in group)),
             }
-
-
-def _previews(analysis: Analysis) -> Previews:
-    return Previews(analysis.suite.settings, analysis.suite.tools, analysis.suite.documents)
-
-
-def previews(analysis: Analysis) -> Iterator[Json]:
-    available = _previews(analysis)
-    for trial, _, grade in analysis.graded:
-        for call in (call for call in grade.calls if available.covers(call.tool)):
-            yield {
-                **dict(zip(TRIAL, trial, strict=False)),
-                "tool": call.tool,
-                **available.of(call.tool, call.arguments),
-            }
-
-
-def retrieval(analysis: Analysis) -> Iterator[Json]:
-    """How often the model's arguments find the same documents as the expected ones."""
-    if "search" not in analysis.suite.settings:
-        return
-    available = _previews(analysis)
-    known: dict[str, frozenset[str] | None] = {}
-
-    def found(calls: list[tuple[str, Json]]) -> frozenset[str] | None:
-        if (key := repr(calls)) not in known:
-            each = [ids for call in calls if (ids := available.found(*call)) is not None]
-            known[key] = frozenset().union(*each) if each else None
-        return known[key]
-
-    for arm, graded in analysis.arms.items():
-        agreed = defaultdict(list)
-        for _, sample, grade in (each for each in graded if each.grade.outcome != "error"):
-            made = [(call.tool, call.arguments) for call in grade.calls]
-            # Where a label allows several values, a correct call is one of them.
-            if (expected := found([(tool, example(given)) for tool, given in sample.expect or ()])) is not None:
-                is_right = grade.outcome == "correct" and not analysis.suite.presence_only
-                agreed[sample.id].append(is_right or found(made) == expected)
-        if shares := [sum(each) / len(each) for each in agreed.values()]:
-            labels = {name: value for name, value in arm._asdict().items() if value}
-            yield {**labels, "n": len(shares), "same_documents": sum(shares) / len(shares)}

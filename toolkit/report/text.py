@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from toolkit.errors import printable
 from toolkit.files import Json
-from toolkit.report import summary, tables
+from toolkit.report import effects, summary
 from toolkit.scoring.analysis import Analysis
 
 LEGEND = "▲ better and ▼ worse than the baseline, by more than luck."
@@ -42,7 +42,7 @@ def _tables(analysis: Analysis, older: Sequence[Json] | None) -> Iterator[tuple[
     yield LEGEND, changes(analysis.comparison)
     if older is not None:
         yield "Against the older run:", changes(older) or [["No change is more than luck."]]
-    found = [[row["model"], row["variant"], f"{row['same_documents']:.0%}"] for row in tables.retrieval(analysis)]
+    found = [[row["model"], row["variant"], f"{row['same_documents']:.0%}"] for row in effects.retrieval(analysis)]
     yield "", found and [["model", "variant", "finds the same documents"], *found]
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from toolkit.errors import ParamlabError
-from toolkit.files import cache_folder
+from toolkit.files.disk import cache_folder
 from toolkit.models.exchange import Reply
 
 VERSION = 1

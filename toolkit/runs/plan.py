@@ -58,13 +58,8 @@ class Plan:
         """Every variant meets every sample, unless a sweep gives its `mixes` and their `pairs` with sample ids."""
         several: Sequence[Model | str | None] = [models] if isinstance(models, Model | str | None) else models or [None]
         self.models = [model if isinstance(model, Model) else Model(model) for model in several]
-        self.suite, self.repeats, self.strict, self.use_cache, self.mixes = (
-            suite.check(),
-            repeats,
-            strict,
-            use_cache,
-            mixes,
-        )
+        self.suite, self.mixes = suite.check(), mixes
+        self.repeats, self.strict, self.use_cache = repeats, strict, use_cache
         self.offers = Offers(suite, strict, mixes)
         conversations = {sample.id: suite.conversation(sample) for sample in suite.samples if not sample.skip}
         if not conversations:
@@ -76,14 +71,10 @@ class Plan:
         # One variant's samples go together, so that the server can reuse their common prefix.
         pairs = pairs or ((variant, sample) for variant in (BASELINE, *suite.variants) for sample in conversations)
         digests = _Digests()
-        requests = [
-            (
-                variant,
-                sample,
-                Request(self.offers[variant].wire, translated(conversations[sample], self.offers[variant])),
-            )
-            for variant, sample in pairs
-        ]
+        requests = []
+        for variant, sample in pairs:
+            offer = self.offers[variant]
+            requests.append((variant, sample, Request(offer.wire, translated(conversations[sample], offer))))
         self.jobs = []
         for model in self.models:
             identity = model.backend().identity.encode()

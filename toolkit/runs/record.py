@@ -30,6 +30,11 @@ class Mixes(NamedTuple):
     wordings: dict[str, list[str]]  # by path, the variants that its wordings came from; the baseline is first
     slots: dict[str, list[int]]  # by mix, each path's place in `wordings`; a place past the end is the baseline too
 
+    def variant(self, mix: str, suite: Suite) -> Variant:
+        chosen = zip(self.wordings.items(), self.slots[mix], strict=True)
+        names = {path: names[slot] for (path, names), slot in chosen if 0 < slot < len(names)}
+        return Variant(mix, {path: suite.variant(name).edits[path] for path, name in names.items()})
+
 
 class Offers(dict[str, Offer]):
     """The offer for each variant or mix, made when first needed."""
@@ -44,12 +49,8 @@ class Offers(dict[str, Offer]):
 
     def __missing__(self, name: str) -> Offer:
         suite, mixes = self._suite, self._mixes
-        if mixes:
-            chosen = zip(mixes.wordings.items(), mixes.slots[name], strict=True)
-            edits = {
-                path: suite.variant(names[slot]).edits[path] for (path, names), slot in chosen if 0 < slot < len(names)
-            }
-        self[name] = Offer(suite.tools, Variant(name, edits) if mixes else suite.variant(name), strict=self._strict)
+        variant = mixes.variant(name, suite) if mixes else suite.variant(name)
+        self[name] = Offer(suite.tools, variant, strict=self._strict)
         return self[name]
 
 
@@ -81,15 +82,9 @@ class Record:
         del head["trials"]
         with writing(path) as file:  # a line for each trial, so that no copy of the whole is ever in memory
             file.write(json.dumps(head)[:-1] + ', "trials": [')
-            for index, (model, variant, sample, repeat, reply) in enumerate(self.trials):
-                trial = {
-                    "model": model,
-                    "variant": variant,
-                    "sample": sample,
-                    "repeat": repeat,
-                    "reply": reply.written(),
-                }
-                file.write(f"{',' if index else ''}\n{json.dumps(trial)}")
+            for index, trial in enumerate(self.trials):
+                written = trial._asdict() | {"reply": trial.reply.written()}
+                file.write(f"{',' if index else ''}\n{json.dumps(written)}")
             file.write("\n]}\n")
 
     @classmethod

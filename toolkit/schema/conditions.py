@@ -13,7 +13,7 @@ Condition = dict[str, list[Any]]  # each sibling's name, and the values of it th
 def needed_when(tool: Tool, parameter: Parameter) -> list[Condition]:
     """The conditions, any of which makes a parameter required."""
     parent = tool.parent(parameter)
-    schemas = parts(tool.parameters, (parent.item or parent).raw)
+    schemas = parts(tool.parameters, parent.element.raw)
     return [condition for schema in schemas for condition, names in rules(schema) if parameter.name in names]
 
 

@@ -1,11 +1,10 @@
 """Changing a raw schema at one parameter, and nowhere else."""
 
-from collections.abc import Iterator
-from copy import deepcopy
+from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any
 
-from toolkit.files import Json
+from toolkit.files import Json, copied
 from toolkit.schema import conditions
 from toolkit.schema.keywords import branches, declared, listed, merged, parts, referred, subschemas
 
@@ -21,7 +20,7 @@ def _unshared(root: Json, node: Json) -> Any:
     users = sum(schema.get("$ref") == node["$ref"] for schema in subschemas(root))
     if users == 1 and node["$ref"].split("/")[1:-1] in (["$defs"], ["definitions"]):
         return target
-    copy = {keyword: deepcopy(value) for keyword, value in target.items() if keyword not in ("$defs", "$anchor")}
+    copy = {keyword: copied(value) for keyword, value in target.items() if keyword not in ("$defs", "$anchor")}
     definitions = root.setdefault("$defs", {})
     stem = "".join(filter(str.isalnum, node["$ref"].rpartition("/")[2])) or "Root"
     name = next(name for n in count(2) if (name := f"{stem}{n}") not in definitions)
@@ -33,7 +32,7 @@ class Draft:
     """A private copy of a tool's schema that edits change in place. Parameters are named by their keys."""
 
     def __init__(self, schema: Json) -> None:
-        self.root: Json = _copied(schema)
+        self.root: Json = copied(schema)
 
     def _node(self, keys: Keys) -> Json:
         if not keys:
@@ -71,7 +70,7 @@ class Draft:
             node = next(part for part in parts(self.root, node, _unshared) if keyword in part)
         elif keyword not in _ABOUT_THE_PROPERTY and keyword not in node:  # beside the type, so null stays allowed
             node = next((part for part in parts(self.root, node, lambda *_: None) if "type" in part), node)
-        node[keyword] = _copied(value)
+        node[keyword] = copied(value)
 
     def require(self, keys: Keys, required: bool) -> None:
         home = self._home(keys)
@@ -114,21 +113,17 @@ class Draft:
 
     def respell(self, keys: Keys, spellings: list[tuple[Any, Any]]) -> None:
         """Replace values, given as (old, new), wherever the schema names them for this parameter."""
-
-        def respelled(value: Any) -> Any:
-            if isinstance(value, list):
-                return [respelled(each) for each in value]
-            return next((new for old, new in spellings if old == value), value)
-
         mentions = [declared(holder).get(keys[-1]) for holder in self._holders(keys[:-1])]
         for mention in mentions:
             schemas = list(parts(self.root, mention, _unshared))
             for schema in [*schemas, *parts(self.root, merged(schemas).get("items"), _unshared)]:
-                schema.update({key: respelled(schema[key]) for key in ("enum", "const", "default") if key in schema})
+                for key in schema.keys() & {"enum", "const", "default"}:
+                    schema[key] = respelled(schema[key], spellings)
 
 
-def _copied(value: Any) -> Any:
-    """Unlike `deepcopy`, this parts the places that a YAML alias made one object."""
-    if isinstance(value, dict):
-        return {key: _copied(each) for key, each in value.items()}
-    return [_copied(each) for each in value] if isinstance(value, list) else value
+def respelled(value: Any, spellings: Iterable[tuple[Any, Any]]) -> Any:
+    """The value, or each in a list, in its new spelling. `spellings` are pairs of old and new."""
+    if isinstance(value, list):
+        return [respelled(each, spellings) for each in value]
+    same = (new for old, new in spellings if old == value and isinstance(old, bool) == isinstance(value, bool))
+    return next(same, value)

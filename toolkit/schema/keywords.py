@@ -19,6 +19,11 @@ TYPE_ALIASES = {
     "tuple": "array",
     "dict": "object",
 } | {spell(name): name for name in JSON_TYPES for spell in (str.upper, str.title)}
+CONSTRAINTS = {  # by the type that they are for
+    "string": {"minLength", "maxLength", "pattern"},
+    "number": {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"},
+    "array": {"minItems", "maxItems", "uniqueItems", "items"},
+}
 
 _ONE = ("items", "additionalProperties", "contains", "not", "if", "then", "else", "propertyNames")
 _LIST = ("allOf", "anyOf", "oneOf", "prefixItems", "items")
@@ -114,3 +119,9 @@ def types(schema: Json) -> list[str]:
     """The standard names of a schema's types, less null."""
     names = listed(schema, "type") or [schema.get("type")]
     return [TYPE_ALIASES.get(name, name) for name in names if isinstance(name, str) and name != "null"]
+
+
+def extended(description: str, sentence: str) -> str:
+    """A description with one more sentence."""
+    before = description.rstrip()
+    return f"{before}{'' if before[-1:] in '.!?' else '.'} {sentence}".lstrip()

@@ -1,14 +1,17 @@
 """The tools as a model is offered them under one variant, and the way between its words and the baseline's."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from toolkit.files import Json
+from toolkit.schema.editing import respelled
 from toolkit.schema.strict import to_strict
 from toolkit.schema.tool import Parameter, Tool
 from toolkit.schema.variant import Variant
+
+HOLD_VALUES = ("$any_of", "$optional", "$exact", "$unordered")  # the matchers that have plain values inside
 
 
 class Restored(NamedTuple):
@@ -54,9 +57,9 @@ class Offer:
         if baseline.keys and not baseline.children:
             if "values" not in self.variant.edits.get(baseline.path, ()):
                 return value
-            return _respelled(value, [(new, old) for old, new in self.variant.spellings(baseline)])
+            return respelled(value, [(new, old) for old, new in self.variant.spellings(baseline)])
         if isinstance(value, list) and baseline.item:
-            return [self._restored(baseline.item, sent.item or sent, each, call) for each in value]
+            return [self._restored(baseline.item, sent.element, each, call) for each in value]
         if not isinstance(value, dict) or baseline.item:
             return value
         origins = {self._sent_name(child): child for child in baseline.children.values()}
@@ -86,10 +89,10 @@ class Offer:
         if isinstance(value, list):
             return [self.translate(parameter, each) for each in value]
         if not isinstance(value, dict):
-            return _respelled(value, self.variant.spellings(parameter))
+            return respelled(value, self.variant.spellings(parameter))
         translated = {}
         for name, given in value.items():
-            if name in ("$any_of", "$optional", "$exact", "$unordered"):  # matchers that hold values
+            if name in HOLD_VALUES:
                 translated[name] = self.translate(parameter, given)
             elif not (child := parameter.children.get(name)):
                 translated[name] = given
@@ -106,13 +109,6 @@ class Offer:
                 return None
             new = new.children[self._sent_name(old)]
         return new
-
-
-def _respelled(value: Any, spellings: Iterable[tuple[Any, Any]]) -> Any:
-    if isinstance(value, list):
-        return [_respelled(each, spellings) for each in value]
-    same = (new for old, new in spellings if old == value and isinstance(old, bool) == isinstance(value, bool))
-    return next(same, value)
 
 
 def _wire_names(names: list[str]) -> list[str]:

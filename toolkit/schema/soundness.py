@@ -24,6 +24,7 @@ SHAPES: dict[str, tuple[str, tuple[type, ...]]] = {
     ]
     for keyword in keywords.split()
 }
+KEYWORDS = [*SHAPES, "default", "const", "example", "examples", "minProperties", "maxProperties"]
 
 
 def faults(tool: Tool) -> Iterator[tuple[str, str]]:

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from toolkit.files import Json, to_json
+from toolkit.files import Json, copied, to_json
 from toolkit.schema.conditions import in_words, rules
-from toolkit.schema.editing import Draft
-from toolkit.schema.keywords import declared, listed, merged, parts, subschemas, types
+from toolkit.schema.keywords import declared, extended, listed, merged, parts, subschemas, types
 from toolkit.schema.tool import Tool
 
 STRICT_FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid")
@@ -24,13 +23,12 @@ def spell_out_conditions(root: Json) -> None:
 
 
 def _say(schema: Json, sentence: str) -> None:
-    before = str(schema.get("description") or "").rstrip()
-    schema["description"] = f"{before}{'' if before[-1:] in '.!?' else '.'} {sentence}".lstrip()
+    schema["description"] = extended(str(schema.get("description") or ""), sentence)
 
 
 def to_strict(tool: Tool) -> tuple[Tool, list[str]]:
     """The tool in strict form, and a sentence for each thing lost."""
-    draft = replace(tool, parameters=Draft(tool.parameters).root)
+    draft = replace(tool, parameters=copied(tool.parameters))
     root, losses = draft.parameters, []
     paths = {id(part): path for path, parameter in draft.paths.items() for part in parts(root, parameter.raw)}
     spell_out_conditions(root)
@@ -67,7 +65,7 @@ def _tighten(root: Json, schema: Json) -> list[str]:
 
 
 def _flatten(root: Json, schema: Json) -> None:
-    schemas = [schema, *(Draft(part).root for part in list(parts(root, schema))[1:])]
+    schemas = [schema, *(copied(part) for part in list(parts(root, schema))[1:])]
     flat = merged(schemas)
     if any("properties" in part for part in schemas):
         flat["properties"] = {name: raw for part in schemas for name, raw in declared(part).items()}

@@ -34,11 +34,24 @@ class Parameter:
     def description(self) -> str:
         return str(self.schema.get("description") or "")
 
+    @property
+    def element(self) -> "Parameter":
+        """What holds one value: an array's item, or else the parameter itself."""
+        return self.item or self
+
+    @property
+    def choices(self) -> list[Any]:
+        return listed(self.element.schema, "enum")
+
     @cached_property
     def type(self) -> str:
         """The one JSON type besides null, or "" where there are several or none."""
         names = types(self.schema)
         return names[0] if len(names) == 1 else "array" if self.item and not names else ""
+
+    @property
+    def is_free_text(self) -> bool:
+        return self.type == "string" and not self.schema.keys() & {"enum", "const", "format", "pattern"}
 
     @cached_property
     def leaves(self) -> list["Parameter"]:
@@ -51,7 +64,7 @@ class Parameter:
             yield from child.walk()
 
     def child_path(self, name: str) -> str:
-        return f"{(self.item or self).path}.{name}"
+        return f"{self.element.path}.{name}"
 
 
 @dataclass(frozen=True)
@@ -70,6 +83,10 @@ class Tool:
     def paths(self) -> dict[str, Parameter]:
         """The root and every parameter, in order."""
         return {parameter.path: parameter for parameter in self.root.walk()}
+
+    def written(self) -> Json:
+        """All that a model is told of it."""
+        return {"name": self.name, "description": self.description, "parameters": self.parameters}
 
     def parent(self, parameter: Parameter) -> Parameter:
         parent = self.root

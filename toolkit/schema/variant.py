@@ -10,7 +10,7 @@ from toolkit.errors import ParamlabError, located, refuse_unknown
 from toolkit.files import Json, to_json
 from toolkit.schema.editing import Draft, Keys
 from toolkit.schema.keywords import listed
-from toolkit.schema.soundness import SHAPES
+from toolkit.schema.soundness import KEYWORDS
 from toolkit.schema.tool import Parameter, Tool, candidates, find
 
 BASELINE = "baseline"
@@ -27,7 +27,7 @@ _ACTIONS: dict[str, tuple[str, tuple[type, ...]]] = {
     "remove": ("true", (bool,)),
 }
 # Any keyword may be set, but a near miss of one of these is a typing slip.
-_SPELLINGS = [*_ACTIONS, *SHAPES, "default", "example", "examples", "minProperties", "maxProperties"]
+_SPELLINGS = [*_ACTIONS, *KEYWORDS]
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def _place(tools: Sequence[Tool], path: str, edit: Json) -> tuple[Tool, Paramete
         tool, parent = find(tools, above.removesuffix("[]") or (tools[0].name if len(tools) == 1 else path))
         # A name so like an existing one is a typing slip, unless the edit says `add: true`.
         if edit.get("add") or not get_close_matches(name, parent.children, cutoff=0.8):
-            if (parent.item or parent).type not in ("object", ""):
+            if parent.element.type not in ("object", ""):
                 raise ParamlabError(f"{parent.path} is not an object, so it cannot hold {name!r}.")
             return tool, parent, name
     tool, parameter = find(tools, path)
@@ -151,7 +151,7 @@ def _check_edit(edit: Json, parent: Parameter, *, is_tool: bool) -> None:
 
 
 def _check_values(edit: Json, parameter: Parameter | None) -> None:
-    allowed = listed((parameter.item or parameter).schema, "enum") if parameter else []
+    allowed = parameter.choices if parameter else []
     for sent, baseline in edit.get("values", {}).items():
         if allowed and baseline not in allowed:
             raise ParamlabError(

@@ -11,9 +11,11 @@ from toolkit.runs.record import Offers, Record, Trial
 from toolkit.schema.tool import Tool, find
 from toolkit.schema.variant import BASELINE, Variant
 from toolkit.scoring.grading import Grade, Grader, Score
-from toolkit.scoring.tally import HELD_BACK, RIGHT_TOOL, SUMMARY_ROWS, Tally, tallies
+from toolkit.scoring.tally import HELD_BACK, RIGHT_TOOL, SUMMARY_ROWS, WHOLE_CALL, Tally, tallies
 from toolkit.scoring.verdicts import Contrast, aimed_at, judged
 from toolkit.suite import Sample
+
+ALL_MIXES = "(all mixes)"  # stands for the variant where a figure is over all of a sweep's calls
 
 
 class Graded(NamedTuple):
@@ -28,6 +30,18 @@ class Arm(NamedTuple):
     model: str
     variant: str
     changed: str = ""
+
+    @classmethod
+    def of(cls, row: Json) -> "Arm":
+        return cls(row["model"], row["variant"], row.get("changed", ""))
+
+    @property
+    def labels(self) -> Json:
+        """The columns that name it in a table."""
+        return {name: value for name, value in self._asdict().items() if value}
+
+    def __str__(self) -> str:
+        return f"{self.variant}'s {self.changed}" if self.changed else self.variant
 
 
 class Miss(NamedTuple):
@@ -111,7 +125,7 @@ class Analysis:
             row | {"changed": ""}
             for model in self.models
             for row in self._figures(
-                Arm(model, "(all mixes)"),
+                Arm(model, ALL_MIXES),
                 self._tallied(each for each in self.graded if each.trial.model == model),
                 [row for row in self.rows if row in SUMMARY_ROWS or row not in swept],
             )
@@ -122,7 +136,7 @@ class Analysis:
     def _figures(arm: Arm, tallied: dict[str, Tally], rows: list[str]) -> Iterator[Json]:
         for row in (row for row in rows if row in tallied):
             figures = tallied[row].figures(is_parameter=row not in SUMMARY_ROWS)
-            yield {"model": arm.model, "variant": arm.variant, "parameter": row, **figures, **_changed(arm)}
+            yield {**arm.labels, "parameter": row, **figures}
 
     @cached_property
     def by_tag(self) -> list[Json]:
@@ -142,7 +156,7 @@ class Analysis:
         """Each variant against the baseline."""
         contrasts = (
             Contrast(
-                {"model": arm.model, "variant": arm.variant, **_changed(arm)},
+                arm.labels,
                 self.tallies.get(arm._replace(variant=BASELINE), {}),
                 tallied,
                 aimed_at(self.suite.tools, [arm.changed] if arm.changed else self.suite.variant(arm.variant).edits),
@@ -152,7 +166,7 @@ class Analysis:
         )
         table = judged(contrasts, self.rows)
         for cell in table:
-            if Arm(cell["model"], cell["variant"], cell.get("changed", "")) in self.untested:
+            if Arm.of(cell) in self.untested:
                 cell.update(verdict="untested", needed=None, note="Ollama drops all that this variant changes.")
         return table
 
@@ -173,7 +187,7 @@ class Analysis:
         """Each model against the first."""
         contrasts = (
             Contrast(
-                {"model": arm.model, "variant": arm.variant, **_changed(arm)},
+                arm.labels,
                 self.tallies[arm._replace(model=self.models[0])],
                 tallied,
                 frozenset(self.rows),
@@ -197,8 +211,8 @@ class Analysis:
                 now, then = (_wordings(side.offers[arm.variant].edited) for side in (self, older))
                 changed = [path for path, wording in now.items() if wording != then.get(path)]
                 aim = aimed_at(self.suite.tools, changed) if changed and earlier == arm else frozenset(self.rows)
-                sides = (self._tallied(each, number) for each in (older.arms[earlier], graded))
-                contrasts.append(Contrast({"model": arm.model, "variant": arm.variant}, next(sides), next(sides), aim))
+                before, after = (self._tallied(each, number) for each in (older.arms[earlier], graded))
+                contrasts.append(Contrast(arm.labels, before, after, aim))
         if not (table := judged(contrasts, self.rows)):
             raise ParamlabError("the two runs have no labelled sample in common under the same variant and model.")
         return table
@@ -206,22 +220,19 @@ class Analysis:
     @cached_property
     def misses(self) -> dict[Arm, dict[str, list[Miss]]]:
         """What went wrong in each cell of the table."""
-        found: dict[Arm, dict[str, list[Miss]]] = {arm: defaultdict(list) for arm in self.arms}
-        for arm, graded in self.arms.items():
-            for each in graded:
-                if each.grade.outcome not in ("correct", "error") and not each.sample.is_draft:
-                    for row in SUMMARY_ROWS[each.grade.outcome == "wrong_arguments" : 2]:
-                        found[arm][row].append(Miss(each, None))
-                    for score in each.grade.scores:
-                        if score.outcome != "correct" and score.kind in ("leaf", "asked"):
-                            found[arm][HELD_BACK if score.kind == "asked" else score.parameter].append(
-                                Miss(each, score)
-                            )
-        return {arm: dict(rows) for arm, rows in found.items()}
+        return {arm: by_row(graded) for arm, graded in self.arms.items()}
 
 
-def _changed(arm: Arm) -> Json:
-    return {"changed": arm.changed} if arm.changed else {}
+def by_row(trials: Iterable[Graded]) -> dict[str, list[Miss]]:
+    found = defaultdict(list)
+    for each in trials:
+        if each.grade.outcome not in ("correct", "error") and not each.sample.is_draft:
+            for row in [WHOLE_CALL] if each.grade.has_right_tools else [RIGHT_TOOL, WHOLE_CALL]:
+                found[row].append(Miss(each, None))
+            for score in each.grade.scores:
+                if score.outcome != "correct" and score.kind in ("leaf", "asked"):
+                    found[HELD_BACK if score.kind == "asked" else score.parameter].append(Miss(each, score))
+    return dict(found)
 
 
 def _wordings(tools: Iterable[Tool]) -> Json:

@@ -8,11 +8,11 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from toolkit.files import Json, to_json
+from toolkit.files import Json, is_number, to_json
 from toolkit.scoring.analysis import Analysis, Miss
 from toolkit.scoring.grading import Score
 from toolkit.scoring.leaves import ABSENT
-from toolkit.suite.matchers import folded, is_number, matches
+from toolkit.suite.matchers import folded, matches
 
 _PLAIN = {
     "not_called": "The tool was not called",
@@ -127,8 +127,7 @@ def diagnosis(analysis: Analysis) -> Iterator[Json]:
             for problem, misses in kinds(rows[row]).items():
                 score = misses[0].score
                 yield {
-                    "model": arm.model,
-                    "variant": arm.variant,
+                    **arm.labels,
                     "parameter": row,
                     "problem": problem,
                     "count": len(misses),

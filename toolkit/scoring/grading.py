@@ -9,7 +9,7 @@ from toolkit.schema.tool import find
 from toolkit.schema.validation import Validator
 from toolkit.scoring.leaves import ABSENT, Marks, Ruler, right
 from toolkit.scoring.reading import Malformed, usable_calls
-from toolkit.suite import Sample, Suite
+from toolkit.suite import Expected, Sample, Suite
 from toolkit.suite.matchers import best_pairs
 
 
@@ -29,6 +29,14 @@ class Grade(NamedTuple):
     valid: bool | None = None  # against the schema that was sent, where there was a call
     reason: str = ""  # for an error or a malformed reply
 
+    @property
+    def as_label(self) -> tuple[Expected, ...]:
+        return tuple(Expected(call.tool, call.arguments) for call in self.calls)
+
+    @property
+    def has_right_tools(self) -> bool:
+        return self.outcome in ("correct", "wrong_arguments")
+
 
 class Grader:
     def __init__(self, suite: Suite) -> None:
@@ -36,6 +44,7 @@ class Grader:
         self._rulers: dict[str, Ruler] = {}
         self._validators: dict[int, Validator] = {}
         self._unanswered: dict[str, list[Marks]] = {}
+        self._known: dict[tuple[str, str, bool | None], Grade] = {}
 
     def grade(self, sample: Sample, offer: Offer, reply: Reply) -> Grade:
         if reply.error:
@@ -43,14 +52,16 @@ class Grader:
         try:
             sent = usable_calls(reply, offer)
         except Malformed as reason:
-            scores = self._asked(sample, None) if sample.ask else self._expected(sample, [])
-            return Grade("malformed", tuple(scores), valid=False, reason=str(reason))
+            scores = tuple(self._asked(sample, None) if sample.ask else self._expected(sample, []))
+            return Grade("malformed", scores, valid=False, reason=str(reason))
         calls = [offer.restore(*call) for call in sent]
         valid = all(self._is_valid(offer, *call) for call in sent) if sent else None
         if sample.is_draft:
             return Grade("unlabelled", (), tuple(calls), valid)
-        scores = self._asked(sample, calls) if sample.ask else self._expected(sample, calls)
-        return Grade(_outcome(sample, calls, found := tuple(scores)), found, tuple(calls), valid)
+        if (key := (sample.id, repr(calls), valid)) not in self._known:  # variants and repeats mostly agree
+            scores = tuple(self._asked(sample, calls) if sample.ask else self._expected(sample, calls))
+            self._known[key] = Grade(_outcome(sample, calls, scores), scores, tuple(calls), valid)
+        return self._known[key]
 
     def _is_valid(self, offer: Offer, name: str, arguments: Any) -> bool:
         if not (tool := offer.sent.get(name)):
@@ -83,12 +94,10 @@ class Grader:
                 mark = marks[path] if marks else ("not_called", blank.expected, ABSENT)
                 yield Score(path, *mark, blank.outcome != "correct")
             if call:
-                yield from (
-                    Score(path, "invented", ABSENT, value, kind="unknown") for path, value in call.unknown.items()
-                )
-                yield from (
-                    Score(path, "not_scored", ABSENT, value, kind="added") for path, value in call.added.items()
-                )
+                for path, value in call.unknown.items():
+                    yield Score(path, "invented", ABSENT, value, kind="unknown")
+                for path, value in call.added.items():
+                    yield Score(path, "not_scored", ABSENT, value, kind="added")
 
     def _paired(self, sample: Sample, calls: list[Restored]) -> dict[int, tuple[Marks, Restored]]:
         """For each expected call, the call of the same tool that answers it, by optimal assignment."""
@@ -96,19 +105,11 @@ class Grader:
         for tool in {call.tool for call in expected}:
             indexes = [index for index, call in enumerate(expected) if call.tool == tool]
             made = [call for call in calls if call.tool == tool]
-            if len(indexes) == len(made) == 1:
-                answers[indexes[0]] = (
-                    self._ruler(tool).marks(expected[indexes[0]].arguments, made[0].arguments),
-                    made[0],
-                )
-                continue
-            # Sorted, so that a tie is broken the same way whatever the order of the calls.
-            indexes.sort(key=lambda index: repr(expected[index]))
-            made.sort(key=repr)
-            marks = [
-                [self._ruler(tool).marks(expected[index].arguments, call.arguments) for call in made]
-                for index in indexes
-            ]
+            if indexes[1:] or made[1:]:  # so that a tie is broken the same way whatever the order of the calls
+                indexes.sort(key=lambda index: repr(expected[index]))
+                made.sort(key=repr)
+            ruler = self._ruler(tool)
+            marks = [[ruler.marks(expected[index].arguments, call.arguments) for call in made] for index in indexes]
             for row, column in best_pairs([list(map(right, each)) for each in marks]):
                 answers[indexes[row]] = marks[row][column], made[column]
         return answers

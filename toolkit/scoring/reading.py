@@ -6,7 +6,8 @@ import re
 from typing import Any
 
 from toolkit.errors import ParamlabError
-from toolkit.files import MAX_DEPTH, Json, check_depth
+from toolkit.files import Json
+from toolkit.files.json_text import MAX_DEPTH, check_depth
 from toolkit.models.exchange import Call, Reply
 from toolkit.schema.offer import Offer
 

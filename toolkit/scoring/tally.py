@@ -19,7 +19,7 @@ _CORRECT, _CALLED_FOR, _INVENTED, _CALLED, _SAMPLE = 1, 2, 4, 8, 16
 
 
 def _bits(grade: Grade) -> Iterator[tuple[str, int]]:
-    yield RIGHT_TOOL, grade.outcome in ("correct", "wrong_arguments")
+    yield RIGHT_TOOL, grade.has_right_tools
     yield WHOLE_CALL, grade.outcome == "correct"
     for parameter, outcome, _, actual, called_for, kind in grade.scores:
         correct = outcome == "correct"

@@ -59,7 +59,7 @@ def _cell(contrast: Contrast, row: str, differences: Floats) -> Json:
     low, high = paired_interval(differences)
     delta = float(differences.mean())
     return {
-        **{name: contrast.labels[name] for name in ("model", "variant")},
+        **contrast.labels,
         "parameter": row,
         "delta": delta,
         "low": min(low, delta),
@@ -68,7 +68,6 @@ def _cell(contrast: Contrast, row: str, differences: Floats) -> Json:
         "broken": int((differences < -1e-9).sum()),
         "p": 1.0,
         "verdict": "unclear",
-        **contrast.labels,
         "n": len(differences),
         "needed": None,
         "edited": row in contrast.aimed_at and row != WHOLE_CALL,

@@ -6,7 +6,7 @@ from typing import Any
 from toolkit.errors import ParamlabError, located, refuse_unknown, suggest
 from toolkit.files import to_json
 from toolkit.schema.keywords import listed
-from toolkit.schema.offer import Offer
+from toolkit.schema.offer import HOLD_VALUES, Offer
 from toolkit.schema.tool import Parameter, Tool, find
 from toolkit.schema.validation import Validator
 from toolkit.suite.matchers import MATCHERS, check_matcher, matcher_name
@@ -87,7 +87,7 @@ def expected_values(
         if check:
             with located(parameter.path):
                 check_matcher(expected, name, parameter)
-        if name in ("$any_of", "$exact", "$optional", "$unordered"):
+        if name in HOLD_VALUES:
             for inner in expected[name] if name == "$any_of" else [expected[name]]:
                 yield from expected_values(parameter, inner, check=check, matchers=matchers)
         elif matchers:
@@ -153,3 +153,15 @@ def _remedy(parameter: Parameter, value: Any) -> str:
     if parameter.type == "string" and not isinstance(value, str | list | dict):
         return f'Put it in quotes: "{to_json(value)}".'
     return "Correct the expected value, or the schema."
+
+
+def unexpected_choices(leaf: Parameter, expected: list[Any]) -> list[Any]:
+    """The enum values that none of these labels singles out. Leaving a parameter out tests its default."""
+    seen = _named([expected, None, leaf.schema.get("default")])
+    return [value for value in leaf.choices if value not in seen]
+
+
+def _named(expected: Any) -> list[Any]:
+    if isinstance(expected, list):
+        return [value for each in expected for value in _named(each)]
+    return [expected.get("$contains", expected) if isinstance(expected, dict) else expected]

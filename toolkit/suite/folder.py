@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from toolkit.errors import ParamlabError, located, suggest
-from toolkit.files import Json, decode, parse_yaml, read_bytes, replacing, to_json, to_yaml
+from toolkit.files import Json, decode, parse_yaml, read_bytes, to_yaml
+from toolkit.files.disk import write_together
+from toolkit.files.splice import spliced
 from toolkit.schema import dialects
 from toolkit.schema.dialects.losses import worded
-from toolkit.schema.dialects.table import dialect_named
 from toolkit.schema.tool import Tool
 from toolkit.suite.contents import Contents
 from toolkit.suite.formats import FORMATS, read_records, read_samples, write_samples
@@ -78,9 +78,7 @@ class Folder:
                 raise ParamlabError("it must be a mapping, with a name and a colon before each entry.")
         return mapping
 
-    def read_documents(self, settings: Json) -> list[Json]:
-        if not (name := _documents_name(settings)):
-            return []
+    def read_documents(self, name: str) -> list[Json]:
         # A suite may come from a stranger, so it cannot read outside its folder.
         if not (self.path / name).resolve().is_relative_to(self.path):
             raise ParamlabError(f"{self.place('suite', 'documents')}: the documents must be inside the suite's folder.")
@@ -106,7 +104,7 @@ class Folder:
                     f"{self.place(role)} changed on disk after it was read, so nothing was saved. "
                     "Save to a new folder, or load the suite again."
                 )
-        names = self._names | ({"tools": _tools_name(dialect)} if dialect else {})
+        names = self._names | ({"tools": dialects.file_name(dialect)} if dialect else {})
         contents = {role: self._content(role, suite, dialect, lossy) for role in roles}
         # A file that is written anew loses its layout and comments, so the first version stays beside it.
         rewritten = [
@@ -115,7 +113,7 @@ class Folder:
         ]
         backups = {f"{self._names[role]}.bak": self._bytes[role] or b"" for role in rewritten}
         new_backups = {name: data for name, data in backups.items() if not (self.path / name).exists()}
-        _write_together(self.path, new_backups | {names[role]: content for role, content in contents.items()})
+        write_together(self.path, new_backups | {names[role]: content for role, content in contents.items()})
         if names["tools"] != self._names["tools"]:
             (self.path / self._names["tools"]).unlink()
         self._names, self._bytes = names, self._bytes | contents
@@ -124,9 +122,10 @@ class Folder:
         self.remember(suite)
 
     def _has_own_layout(self) -> bool:
-        before = self._bytes["samples"]
-        return bool(before) and before != write_samples(
-            self._names["samples"], self.read_samples(), self.tools_file.tools, before or b""
+        before = self._bytes["samples"] or b""
+        return before not in (
+            b"",
+            write_samples(self._names["samples"], self.read_samples(), self.tools_file.tools, before),
         )
 
     def _content(self, role: str, suite: Contents, dialect: str | None, lossy: bool) -> bytes:
@@ -134,9 +133,7 @@ class Folder:
         if role == "samples":
             return write_samples(self._names[role], suite.samples, suite.tools, before)
         if role != "tools":
-            from toolkit.splice import spliced
-
-            value = _values(suite)[role]
+            value = suite.mappings[role]
             text = spliced(self._text(role), value) if self.read_mapping(role) else self._text(role) + to_yaml(value)
         else:
             known = [
@@ -147,30 +144,9 @@ class Folder:
             if losses and not lossy and not _holds(dialects.parse_tools(text, self.path.name).tools, suite.tools):
                 raise ParamlabError(
                     f"{self.place(role)}: nothing was saved, as its dialect cannot hold every edit. {' '.join(losses)} "
-                    'Save with dialect="plain" to keep them all, or with lossy=True to drop these.'
+                    'Save as plain JSON to keep them all. In Python that is dialect="plain"; lossy=True drops these.'
                 )
         return text.encode("utf-8-sig" if before.startswith(b"\xef\xbb\xbf") else "utf-8", "backslashreplace")
-
-    @staticmethod
-    def create(path: Path, suite: Contents, dialect: str | None) -> None:
-        """Write a suite to a new folder. Only the tools are taken from their file, and nothing else that it held."""
-        if path.exists() and (not path.is_dir() or any(not each.name.startswith(".") for each in path.iterdir())):
-            raise ParamlabError(f"{path} is there already and is not empty. Choose a new folder.")
-        if suite.prompt:
-            name, text = "tools.promptl", f"{dialects.convert(suite.tools, 'latitude')[0].rstrip()}\n{suite.prompt}"
-        else:
-            name = _tools_name(dialect or "plain")
-            text = dialects.convert(suite.tools, dialect or "plain")[0]
-        texts = {name: text} | {
-            f"{role}.yaml": to_yaml(value)
-            for role, value in _values(suite).items()
-            if isinstance(value, dict) and value
-        }
-        if documents := _documents_name(suite.settings):
-            lines = "".join(f"{to_json(document)}\n" for document in suite.documents)
-            texts[documents] = lines if documents.endswith(".jsonl") else to_json(suite.documents, 2)
-        files = {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
-        _write_together(path, files | {"samples.jsonl": write_samples("samples.jsonl", suite.samples, suite.tools)})
 
 
 def _holds(read: Sequence[Tool], wanted: Sequence[Tool]) -> bool:
@@ -179,26 +155,6 @@ def _holds(read: Sequence[Tool], wanted: Sequence[Tool]) -> bool:
     return all(found.get(t.name) in [(t.description, form.parameters) for form in (t, worded(t))] for t in wanted)
 
 
-def _tools_name(dialect: str) -> str:
-    return f"tools{dialects.DIALECTS[dialect_named(dialect)].suffix}"
-
-
-def _documents_name(settings: Json) -> str:
-    search = settings.get("search")
-    return str(search.get("documents") or "") if isinstance(search, dict) else ""
-
-
 def _values(suite: Contents) -> dict[str, Any]:
-    return {
-        "tools": repr(suite.tools),  # unlike equality, this tells one order of properties from another
-        "samples": suite.samples,
-        "variants": {name: variant.written() for name, variant in suite.variants.items()},
-        "suite": suite.settings,
-    }
-
-
-def _write_together(folder: Path, files: dict[str, bytes]) -> None:
-    """No file is replaced until all are written, so a full disk leaves the suite as it was."""
-    with ExitStack() as stack:
-        for name, content in files.items():
-            stack.enter_context(replacing(folder / name)).write_bytes(content)
+    # Unlike equality, `repr` tells one order of properties from another.
+    return {"tools": repr(suite.tools), "samples": suite.samples, **suite.mappings}

@@ -1,30 +1,17 @@
 """The file formats that samples are read from and written to."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
-import yaml
-
 from toolkit.errors import ParamlabError, located, refuse_unknown
-from toolkit.files import (
-    JSON,
-    MAX_FILE_BYTES,
-    YamlLoader,
-    decode,
-    parse_json,
-    parse_yaml,
-    plain_json,
-    read_bytes,
-    to_json,
-    to_yaml,
-)
-from toolkit.schema.tool import Parameter, Tool
-from toolkit.suite import workbook
-from toolkit.suite.cells import BOOLEANS, as_text, typed
+from toolkit.files import decode, parse_json, read_bytes, to_json, to_yaml
+from toolkit.files.json_text import JSON, plain_json
+from toolkit.files.outline import next_value
+from toolkit.schema.tool import Tool
+from toolkit.suite import delimited, typed_yaml, workbook
+from toolkit.suite.cells import as_text
 from toolkit.suite.chat_log import drafts, is_logged
 from toolkit.suite.sample import Sample
 from toolkit.suite.table import Row, Table, header_index, to_rows
@@ -65,87 +52,15 @@ def _read_jsonl(data: bytes, tools: Sequence[Tool]) -> Records:
 
 
 def _read_json(data: bytes, tools: Sequence[Tool]) -> Records:
-    text = plain_json(decode(data))
-    records = parse_json(text)
-    if not isinstance(records, list):
+    text = decode(data)
+    if not isinstance(records := parse_json(text), list):
         raise ParamlabError("the file must hold a list, in square brackets.")
-    line, start, end = 1, 0, text.index("[") + 1
+    text, line, start = plain_json(text), 1, 0
+    end = text.index("[") + 1
     for record in records:
-        previous, start = start, _GAP.match(text, end).end()  # type: ignore[union-attr]
+        previous, start = start, next_value(text, end)
         line, end = line + text.count("\n", previous, start), JSON.raw_decode(text, start)[1]
         yield f"line {line}", record
-
-
-_GAP = re.compile(r"[\s,]*")
-
-
-class _Bare(NamedTuple):
-    """A YAML value with no quotes, whose type the schema may know better."""
-
-    text: str
-    value: Any
-
-
-class _SampleLoader(YamlLoader):
-    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
-        value = super().construct_object(node, deep)
-        return _Bare(node.value, value) if isinstance(node, yaml.ScalarNode) and not node.style else value
-
-    def construct_document(self, node: yaml.Node) -> Any:
-        lines = [item.start_mark.line + 1 for item in node.value] if isinstance(node, yaml.SequenceNode) else None
-        return lines, super().construct_document(node)
-
-
-def _read_yaml(data: bytes, tools: Sequence[Tool]) -> Records:
-    lines, records = parse_yaml(decode(data), _SampleLoader) or ([], [])
-    if lines is None:
-        raise ParamlabError("the file must hold a list, with `- ` before each entry.")
-    roots = {tool.name: tool.root for tool in tools}
-    for line, record in zip(lines, records, strict=True):
-        with located(f"line {line}"):
-            settled = _settled(record, None, roots)
-        yield f"line {line}", settled
-
-
-def _settled(node: Any, parameter: Parameter | None, roots: dict[str, Parameter], key: str = "") -> Any:
-    if isinstance(node, _Bare):
-        if node.value is not None and parameter and parameter.type in ("string", "integer", "number", "boolean"):
-            return typed(node.text, parameter)
-        if key == "skip":
-            return BOOLEANS.get(node.text.casefold(), node.value)
-        return node.text if key in ("id", "messages", "content", "note") and node.value is not None else node.value
-    if isinstance(node, list):
-        inner = parameter.item if parameter and key != "$any_of" else parameter
-        return [_settled(each, inner, roots) for each in node]
-    if not isinstance(node, dict):
-        return node
-    settled = {_settled(name, None, roots, "id"): value for name, value in node.items()}
-    for name, value in settled.items():
-        if parameter:
-            holds_values = name in ("$any_of", "$optional", "$exact", "$unordered")
-            inner = parameter if holds_values else parameter.children.get(name)
-        else:
-            inner = roots.get(str(_settled(settled.get("tool"), None, roots))) if name == "arguments" else None
-        settled[name] = _settled(value, inner, roots, name)
-    return settled
-
-
-def _split(data: bytes, usual: str) -> tuple[list[list[str]], str]:
-    """A text table's rows and separator: the separator under which it has a header."""
-    text = decode(data)
-    csv.field_size_limit(MAX_FILE_BYTES)
-    for delimiter in (usual, *",;\t|"):
-        if (
-            header_index(list(csv.reader(text[:20_000].splitlines(), delimiter=delimiter, skipinitialspace=True)))
-            is not None
-        ):
-            break
-    rows: list[list[str]] = []
-    try:
-        rows.extend(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True))
-    except csv.Error as error:
-        raise ParamlabError(f"row {len(rows) + 1}: its quotes do not pair up ({error}).") from None
-    return rows, delimiter
 
 
 def _read_table(rows: Sequence[Row], tools: Sequence[Tool], delimiter: str) -> Records:
@@ -168,21 +83,17 @@ class _Format(NamedTuple):
 
 def _text_table(usual: str) -> _Format:
     def read(data: bytes, tools: Sequence[Tool]) -> Records:
-        rows, delimiter = _split(data, usual)
+        rows, delimiter = delimited.read(data, usual)
         return _read_table(rows, tools, delimiter)
 
     def write(samples: Sequence[Sample], tools: Sequence[Tool], before: bytes) -> str:
-        rows, delimiter = _split(before, usual) if before else ([], usual)
-        text = io.StringIO()
-        csv.writer(text, delimiter=delimiter).writerows(
-            [*rows[: header_index(rows)], *to_rows(samples, tools, delimiter)]
-        )
-        return "\ufeff" + text.getvalue()  # without the mark, Excel misreads UTF-8
+        rows, delimiter = delimited.read(before, usual) if before else ([], usual)
+        return delimited.written([*rows[: header_index(rows)], *to_rows(samples, tools, delimiter)], delimiter)
 
     return _Format(read, write)
 
 
-_YAML = _Format(_read_yaml, lambda samples, *_: to_yaml([sample.written() for sample in samples]))
+_YAML = _Format(typed_yaml.read, lambda samples, *_: to_yaml([sample.written() for sample in samples]))
 FORMATS = {
     ".jsonl": _Format(_read_jsonl, lambda samples, *_: "".join(f"{to_json(each.written())}\n" for each in samples)),
     ".json": _Format(_read_json, lambda samples, *_: to_json([each.written() for each in samples], 2) + "\n"),

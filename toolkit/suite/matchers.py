@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from toolkit.errors import ParamlabError, refuse_unknown
+from toolkit.files import is_number
 from toolkit.schema import patterns
 from toolkit.schema.tool import Parameter
 
@@ -43,10 +44,6 @@ def may_be_left_out(expected: Any) -> bool:
 
 def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold()).split())
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def best_pairs(gains: Sequence[Sequence[float]]) -> list[tuple[int, int]]:

@@ -35,6 +35,14 @@ class Sample:
         return self.expect is None and not self.ask
 
     @property
+    def is_scored(self) -> bool:
+        return not self.is_draft and not self.skip
+
+    @property
+    def is_held_out(self) -> bool:
+        return HELD_OUT in self.tags
+
+    @property
     def place(self) -> str:
         return self.where or f"sample {self.id!r}"
 
@@ -71,6 +79,10 @@ class Sample:
             data[key] = None if data[key] is None else [call._asdict() for call in data[key]]
         data.update(ask=list(self.ask), tags=list(self.tags))
         return {key: value for key, value in data.items() if value or (value == [] and key in ("expect", "proposed"))}
+
+    def says_the_same(self, other: "Sample") -> bool:
+        """Whether a reply to one is a reply to the other."""
+        return (self.messages, self.vars) == (other.messages, other.vars)
 
     @property
     def last_words(self) -> str:
@@ -110,16 +122,16 @@ def text_of(message: Json) -> str:
     return content if isinstance(content, str) else " ".join(str(part.get("text", "[attachment]")) for part in content)
 
 
+def calls_of(message: Json) -> list[str]:
+    functions = (call["function"] for call in message.get("tool_calls") or ())
+    return [f"{function['name']}({function.get('arguments', '')})" for function in functions]
+
+
 def transcript(messages: list[Json]) -> str:
     """A conversation as plain text."""
     if len(messages) == 1:
         return text_of(messages[0])
-    lines = []
-    for message in messages:
-        functions = [call["function"] for call in message.get("tool_calls") or ()]
-        calls = [f"{function['name']}({function.get('arguments', '')})" for function in functions]
-        lines.append(f"{message['role']}: {' '.join(filter(None, [text_of(message), *calls]))}")
-    return "\n".join(lines)
+    return "\n".join(f"{each['role']}: {' '.join(filter(None, [text_of(each), *calls_of(each)]))}" for each in messages)
 
 
 def _names(data: Json, key: str) -> tuple[str, ...]:

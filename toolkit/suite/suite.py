@@ -1,26 +1,25 @@
 """Tools, samples and variants together. A suite never changes: each edit returns a new one."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from hashlib import sha256
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from toolkit.errors import ParamlabError, located, refuse_unknown
 from toolkit.files import Json
-from toolkit.schema.dialects import render_prompt, tool_from
+from toolkit.schema.dialects import tool_from
 from toolkit.schema.offer import Offer
-from toolkit.schema.soundness import faults
 from toolkit.schema.tool import Tool, find
 from toolkit.schema.variant import BASELINE, Edits, Variant
 from toolkit.suite import renaming
-from toolkit.suite.answer_key import AnswerKey, expected_values
 from toolkit.suite.contents import SETTINGS, Contents
+from toolkit.suite.creating import create_folder
 from toolkit.suite.folder import Folder
 from toolkit.suite.formats import read_samples
-from toolkit.suite.sample import HELD_OUT, Sample, identified, transcript
+from toolkit.suite.problems import problems
+from toolkit.suite.sample import Sample, identified
 
 
 class Suite(Contents):
@@ -60,7 +59,7 @@ class Suite(Contents):
         suite.folder, suite.origins = folder, tuple(tool.name for tool in tools)
         with located(folder.place("suite")):
             suite.settings = suite._checked_settings(settings)
-        suite.documents = folder.read_documents(suite.settings)
+        suite.documents = folder.read_documents(suite.documents_file) if suite.documents_file else []
         for name, edits in folder.read_mapping("variants").items():
             for path_there, edit in edits.items() if isinstance(edits, dict) else ():
                 with located(folder.place("variants", name, path_there)):
@@ -77,62 +76,16 @@ class Suite(Contents):
             f"{f' ({drafts} drafts)' if drafts else ''}; variants {', '.join([BASELINE, *self.variants])}>"
         )
 
-    # Looking
-
-    @cached_property
-    def key(self) -> AnswerKey:
-        return AnswerKey(self.tools)
-
-    @cached_property
-    def presence_only(self) -> frozenset[str]:
-        """The full paths of the leaves that are scored only on being given."""
-        paths = self.settings.get("presence_only", ())
-        return frozenset(leaf.path for path in paths for leaf in find(self.tools, path)[1].leaves)
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return sha256(ascii(self.written()).encode()).hexdigest()[:12]
-
     @cached_property
     def problems(self) -> list[str]:
         """Everything that stands in the way of a run: faults in a schema, a label or a variant."""
-        if broken := [f"{path}: {fault}" for tool in self.tools for path, fault in faults(tool)]:
-            return [f"{self.folder.place('tools')}: {each}" if self.folder else each for each in broken]
-        return list(self._faulty_labels()) or list(self._faulty_variants())
+        return problems(self, self.folder)
 
     def check(self) -> "Suite":
         if self.problems:
             more = [f"... and {len(self.problems) - 10} more."] if len(self.problems) > 10 else []
             raise ParamlabError("\n".join([*self.problems[:10], *more]))
         return self
-
-    def variant(self, name: str) -> Variant:
-        refuse_unknown([name], [BASELINE, *self.variants], "variant")
-        return self.variants.get(name, Variant(BASELINE))
-
-    def conversation(self, sample: Sample) -> list[Json]:
-        """All the messages that a model gets for a sample."""
-        messages = sample.messages
-        if self.prompt and (sample.vars or not _has_system(messages)):
-            messages = [*render_prompt(self.prompt, sample.vars), *messages]
-        elif not messages:
-            raise ParamlabError("it has `vars`, but the suite has no prompt file to fill. Give it `messages`.")
-        if (system := self.settings.get("system")) and not _has_system(messages):
-            return [{"role": "system", "content": system}, *messages]
-        return messages
-
-    def transcript(self, sample: Sample) -> str:
-        """What was said in a sample, as plain text."""
-        messages = self.conversation(sample) if sample.vars and self.prompt else sample.messages
-        return transcript([each for each in messages if each["role"] not in ("system", "developer")] or messages)
-
-    def coverage(self) -> dict[str, list[Any]]:
-        """For each leaf parameter, the values that the labels expect."""
-        values: dict[str, list[Any]] = {leaf.path: [] for tool in self.tools for leaf in tool.root.leaves}
-        for call in (call for sample in self.samples for call in sample.expect or () if call.tool in self.key.tools):
-            for parameter, value in expected_values(self.key.tools[call.tool].root, call.arguments, matchers=True):
-                values.get(parameter.path.removesuffix("[]"), []).append(value)
-        return values
 
     # Editing
 
@@ -203,7 +156,7 @@ class Suite(Contents):
         limit: int | None = None,
     ) -> "Suite":
         """A part of the suite, with every tool. `limit` keeps the first samples. The baseline always stays."""
-        variants, tags, tools = ([names] if isinstance(names, str) else names for names in (variants, tags, tools))  # type: ignore[assignment]
+        tags, tools = _several(tags), _several(tools)
         refuse_unknown(tags, dict.fromkeys(tag for sample in self.samples for tag in sample.tags), "tag")
         refuse_unknown(tools, self.key.tools, "tool")
         if limit is not None and limit < 1:
@@ -213,15 +166,14 @@ class Suite(Contents):
             for sample in self.samples
             if (not tags or set(tags) & set(sample.tags)) and (not tools or set(tools) & self._tools_of(sample))
         ]
-        chosen = self.variants if variants is None else {name: self.variant(name) for name in variants}
-        return self._part(samples[:limit])._with(
-            variants={name: each for name, each in chosen.items() if name != BASELINE}
-        )
+        chosen = self.variants if variants is None else {name: self.variant(name) for name in _several(variants)}
+        others = {name: each for name, each in chosen.items() if name != BASELINE}
+        return self._part(samples[:limit])._with(variants=others)
 
     def split(self, share: float = 0.5, seed: int = 0) -> tuple["Suite", "Suite"]:
         """The samples to tune on, and the labelled ones held out: those tagged `held-out`, or else a random share."""
-        labelled = [sample for sample in self.samples if not sample.is_draft and not sample.skip]
-        held = {sample.id for sample in self.samples if HELD_OUT in sample.tags}
+        labelled = [sample for sample in self.samples if sample.is_scored]
+        held = {sample.id for sample in self.samples if sample.is_held_out}
         held = held or set(Random(seed).sample(sorted(each.id for each in labelled), round(len(labelled) * share)))
         return (
             self._part([sample for sample in self.samples if sample.id not in held]),
@@ -246,7 +198,7 @@ class Suite(Contents):
         if path is None or (self.folder and Path(path).resolve() == self.folder.path):
             self._home().save(self, dialect, lossy)
             return self
-        Folder.create(Path(path).expanduser(), self, dialect)
+        create_folder(Path(path).expanduser(), self, dialect or "plain")
         return Suite.load(path, check=False)
 
     def _home(self) -> Folder:
@@ -291,27 +243,6 @@ class Suite(Contents):
             settings["presence_only"] = [find(self.tools, str(path))[1].path for path in paths]
         return settings
 
-    def _faulty_labels(self) -> Iterator[str]:
-        for sample in self.samples:
-            try:
-                if not sample.skip:
-                    self.key.check(sample)
-                if sample.vars or self.prompt:
-                    self.conversation(sample)
-            except ParamlabError as error:
-                yield f"{sample.place}: {error}"
-
-    def _faulty_variants(self) -> Iterator[str]:
-        for name, variant in self.variants.items():
-            try:
-                offer = Offer(self.tools, variant)
-                for path, fault in (each for tool in offer.edited if tool not in self.tools for each in faults(tool)):
-                    raise ParamlabError(f"{path}: {fault}")
-                self.key.check_variant(offer, [sample for sample in self.samples if not sample.skip])
-            except ParamlabError as error:
-                place = f"{self.folder.place('variants', name)}: " if self.folder else ""
-                yield f"{place}variant {name!r}: {error}"
-
 
 def _distinct(tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
     if len({tool.name for tool in tools}) < len(tools):
@@ -319,5 +250,5 @@ def _distinct(tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
     return tools
 
 
-def _has_system(messages: list[Json]) -> bool:
-    return any(message["role"] in ("system", "developer") for message in messages)
+def _several(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names

@@ -7,7 +7,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from toolkit.errors import ParamlabError
-from toolkit.files import MAX_FILE_BYTES
+from toolkit.files.disk import MAX_FILE_BYTES
 from toolkit.suite.table import header_index
 
 _LONGEST_CELL = 32_767

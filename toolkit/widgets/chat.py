@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from toolkit.files import Json, to_json
+from toolkit.schema.keywords import CONSTRAINTS
 from toolkit.schema.tool import Parameter
 from toolkit.schema.validation import Validator, Violation
-from toolkit.suite.sample import text_of
+from toolkit.suite.sample import calls_of, text_of
 from toolkit.widgets.markup import Html, cells, chip, clipped, el, hint
 
-_CONSTRAINTS = ("enum", "const", "format", "pattern", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
-_CONSTRAINTS_OF_SIZE = ("multipleOf", "minLength", "maxLength", "minItems", "maxItems", "uniqueItems")
+_CHECKED = {"enum", "const", "format"}.union(*CONSTRAINTS.values()) - {"items"}
 
 
 def conversation(messages: Sequence[Json]) -> Html:
@@ -21,8 +21,7 @@ def bubble(message: Json) -> Html:
     role, text = message["role"], clipped(text_of(message), 4000)
     if role in ("system", "developer"):
         return el("details.aside", el("summary", "System prompt"), el("div.words", text))
-    functions = [call["function"] for call in message.get("tool_calls") or ()]
-    calls = (el("code", clipped(f"{each['name']}({each.get('arguments', '')})", 1000)) for each in functions)
+    calls = (el("code", clipped(call, 1000)) for call in calls_of(message))
     return el(f"div.bubble.{'from-user' if role == 'user' else ''}", el("span.role", role), text, calls)
 
 
@@ -52,5 +51,5 @@ def _checks(key: str, known: Mapping[str, Parameter], broken: Sequence[Violation
         return chip("✗ not in the schema", "bad")
     if own := [each for each in broken if each.at[:1] == (key,)]:
         return [chip(f"✗ {clipped(each.message, 160)}", "bad") for each in own]
-    held = [known[key].type, *(name for name in (*_CONSTRAINTS, *_CONSTRAINTS_OF_SIZE) if name in known[key].schema)]
+    held = [known[key].type, *(name for name in known[key].schema if name in _CHECKED)]
     return [chip(f"✓ {name}") for name in held if name]

@@ -3,8 +3,8 @@
 from statistics import mean
 from typing import Any
 
-from toolkit.schema.keywords import listed
 from toolkit.schema.tool import Parameter
+from toolkit.suite.answer_key import unexpected_choices
 from toolkit.widgets import labels
 from toolkit.widgets.markup import Html, action, cells, chip, clipped, el, hint, paged, table
 from toolkit.widgets.part import Part
@@ -37,20 +37,18 @@ class Coverage(Part):
 
     def _row(self, leaf: Parameter) -> Html:
         values, is_loose = self._values[leaf.path], leaf.path in self.state.suite.presence_only
-        seen = [each for value in values for each in (value if isinstance(value, list) else [value])]
-        unseen = [v for v in listed((leaf.item or leaf).schema, "enum") if v not in [*seen, leaf.schema.get("default")]]
         scoring = (
             [chip("only on being given", "info"), action("Score the value", "prose", leaf.path, look="quiet")]
             if is_loose
             else [
                 chip("looks like prose", "warn") if is_prose(leaf, values) else "by value",
-                _is_free_text(leaf) and action("Score only presence", "prose", leaf.path, look="quiet"),
+                leaf.is_free_text and action("Score only presence", "prose", leaf.path, look="quiet"),
             ]
         )
         return cells(
             el("code", leaf.path),
             f"{len(values):,}" if values else chip("none", "bad"),
-            clipped(", ".join(map(as_typed, unseen)), 120),
+            clipped(", ".join(map(as_typed, unexpected_choices(leaf, values))), 120),
             el("div.actions", scoring),
         )
 
@@ -62,10 +60,6 @@ class Coverage(Part):
         self.state.change(suite.with_settings(presence_only=sorted(suite.presence_only ^ {path}) or None))
 
 
-def _is_free_text(leaf: Parameter) -> bool:
-    return leaf.type == "string" and not leaf.schema.keys() & {"enum", "const", "format", "pattern"}
-
-
 def is_prose(leaf: Parameter, values: list[Any]) -> bool:
     lengths = [len(value.split()) for value in values if isinstance(value, str)]
-    return _is_free_text(leaf) and bool(lengths) and mean(lengths) >= PROSE_WORDS
+    return leaf.is_free_text and bool(lengths) and mean(lengths) >= PROSE_WORDS

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from toolkit.errors import ParamlabError
+from toolkit.files.pairing import same
 from toolkit.report import Run
-from toolkit.schema.tool import Tool
 from toolkit.schema.variant import BASELINE
 from toolkit.suite import Suite
 
@@ -13,7 +13,7 @@ def relabelled(run: Run, suite: Suite) -> Run:
     """The run under the suite's present labels, which costs no call."""
     now = {sample.id: sample for sample in suite.samples}
     has_new_label = any(
-        (new.expect, new.ask) != (old.expect, old.ask) and (new.messages, new.vars) == (old.messages, old.vars)
+        (new.expect, new.ask) != (old.expect, old.ask) and new.says_the_same(old)
         for old in run.suite.samples
         if (new := now.get(old.id, old)) is not old
     )
@@ -29,13 +29,13 @@ def outdated(run: Run, suite: Suite) -> set[str]:
     is_same = (
         then.settings.get("system") == suite.settings.get("system")
         and len(then.tools) == len(suite.tools)
-        and all(old.messages == now[old.id].messages for old in then.samples if old.id in now)
+        and all(old.says_the_same(now[old.id]) for old in then.samples if old.id in now)
     )
 
     def sends_the_same(name: str) -> bool:
         with suppress(ParamlabError):
             sides = then.variant(name).apply(then.tools), suite.variant(name).apply(suite.tools)
-            return all(old is new or _sent(old) == _sent(new) for old, new in zip(*sides, strict=True))
+            return all(old is new or same(old.written(), new.written()) for old, new in zip(*sides, strict=True))
         return False
 
     # A variant that is gone from the suite is as fresh as the baseline.
@@ -44,8 +44,3 @@ def outdated(run: Run, suite: Suite) -> set[str]:
         for name in run.record.variants
         if not (is_same and sends_the_same(name if name in suite.variants else BASELINE))
     }
-
-
-def _sent(tool: Tool) -> str:
-    """Unlike equality, this tells one order of properties from another."""
-    return repr((tool.name, tool.description, tool.parameters))

@@ -22,11 +22,23 @@ class Draft(NamedTuple):
 
 
 def in_sight(suite: Suite) -> list[Sample]:
-    return [sample for sample in suite.samples if HELD_OUT not in sample.tags]
+    return [sample for sample in suite.samples if not sample.is_held_out]
+
+
+def holding_toggled(suite: Suite) -> Suite:
+    """The suite with a third of its labelled samples held out or, if some are already, with none."""
+    if any(sample.is_held_out for sample in suite.samples):
+        held = set()
+    elif not (held := {sample.id for sample in suite.split(1 / 3)[1].samples}):
+        raise ParamlabError("There are too few labelled samples to hold any out.")
+    return suite.with_samples(
+        replace(each, tags=(*(tag for tag in each.tags if tag != HELD_OUT), *[HELD_OUT] * (each.id in held)))
+        for each in suite.samples
+    )
 
 
 def to_review(suite: Suite) -> list[Sample]:
-    return [sample for sample in suite.samples if sample.is_draft and not sample.skip and HELD_OUT not in sample.tags]
+    return [sample for sample in suite.samples if sample.is_draft and not sample.skip and not sample.is_held_out]
 
 
 def with_sample(suite: Suite, sample: Sample) -> Suite:
@@ -55,8 +67,8 @@ def drafts(suite: Suite, run: Run | None) -> list[Draft]:
     found = []
     for stored in waiting:
         sample = stored
-        if sample.proposed is None and (graded := replies.get(sample.id)) and graded.sample.messages == sample.messages:
-            calls = tuple(Expected(call.tool, call.arguments) for call in graded.grade.calls)
+        if sample.proposed is None and (graded := replies.get(sample.id)) and graded.sample.says_the_same(sample):
+            calls = graded.grade.as_label
             sample = replace(sample, proposed=calls, source=f"model {graded.trial.model}")
         found.append(
             Draft(stored, sample, fault_of(suite, replace(sample, expect=sample.proposed)), answers[sample.id])
@@ -85,7 +97,7 @@ def with_models_answer(suite: Suite, miss: Miss) -> Suite:
     trial, ran, grade = miss.graded
     if not (sample := next((each for each in suite.samples if each.id == ran.id and each.expect == ran.expect), None)):
         raise ParamlabError("That sample has changed since this run. Run again first.")
-    calls = tuple(Expected(call.tool, call.arguments) for call in grade.calls)
+    calls = grade.as_label
     if miss.score and sample.expect and is_about_one_value(miss):
         keys = find(suite.tools, miss.score.parameter)[1].keys
         calls = (Expected(calls[0].tool, _with_value(sample.expect[0].arguments, calls[0].arguments, keys)),)

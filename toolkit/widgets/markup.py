@@ -1,6 +1,6 @@
 """HTML that is escaped by construction: only what is already `Html` goes in as it is."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any, TypeVar
 
@@ -40,6 +40,16 @@ def action(label: Any, do: str, value: object = "", *, look: str = "", key: str 
     """A button that calls its view's handler named `do`. `key` presses it while the view has the focus."""
     hint = key and el("kbd", key.title())
     return el(f"button.button.{look}", label, hint, data_do=do, data_value=value, data_key=key or None, **attributes)
+
+
+def tabs(names: Iterable[str], current: str, do: str, look: str = "segments", badges: Mapping[str, str] = {}) -> Html:
+    """Buttons of which one is chosen."""
+
+    def tab(name: str) -> Html:
+        badge = badges.get(name) and el("span.badge", badges[name])
+        return el("button", name, badge, role="tab", aria_selected=name == current, data_do=do, data_value=name)
+
+    return el(f"div.{look}", map(tab, names), role="tablist")
 
 
 def from_report(markup: str) -> Html:

@@ -7,6 +7,7 @@ import ipywidgets as w
 
 from toolkit.errors import ServiceError
 from toolkit.experiments.running import carry_out, quietly
+from toolkit.files import Json
 from toolkit.models import Model
 from toolkit.runs.plan import Plan
 from toolkit.suite import Suite
@@ -45,13 +46,13 @@ class ModelPicker(Part):
     def _choose(self, _: object) -> None:
         name, old = self.name.value.strip() or "local", self.state.model
         address = self.address.value.strip()
-        kept = {"concurrency": old.concurrency, "timeout": old.timeout, **old.settings}
+        kept: Json = {"concurrency": old.concurrency, "timeout": old.timeout, **old.settings}
         kept = kept if old.is_local == Model(name).is_local else {}
-        api = old.api if address and address == old.endpoint else None
+        kept["api_key_env"] = self.key.value or None
         try:
-            self.state.model = Model(
-                name, base_url=address or None, api_key_env=self.key.value or None, api=api, **kept
-            )
+            # The address in view lacks any login or query that it was given with.
+            is_same = address == old.endpoint
+            self.state.model = old.beside(name, **kept) if is_same else Model(name, base_url=address or None, **kept)
         finally:
             self._shown = None  # shows the address again without any login or query that was typed in it
             self.refresh()

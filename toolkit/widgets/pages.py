@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from toolkit.widgets.markup import el
+from toolkit.widgets.markup import tabs
 from toolkit.widgets.part import Part, box, reveal
 from toolkit.widgets.state import State
 
@@ -30,21 +30,9 @@ class Pages(Part):
         self.current = name
 
     def refresh(self) -> None:
-        tabs = (
-            el(
-                "button",
-                name,
-                (badge := self.badges.get(name)) and el("span.badge", badge),
-                role="tab",
-                aria_selected=name == self.current,
-                data_do="open",
-                data_value=name,
-            )
-            for name in self._makers
-        )
         page = self.page(self.current)
         with page.reporting():
             page.refresh()
         for each in self.made.values():
             reveal(each, each is page)
-        self.tabs.show(el(f"div.{self._look}", tabs, role="tablist"))
+        self.tabs.show(tabs(self._makers, self.current, "open", self._look, self.badges))

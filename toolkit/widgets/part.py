@@ -21,6 +21,10 @@ def reveal(widget: Any, shown: object) -> None:
     widget.layout.display = None if shown else "none"
 
 
+def redraw(_: object) -> None:
+    """The action of a control that is only read: every action is followed by a refresh."""
+
+
 class Part(w.VBox):
     def __init__(self, state: State) -> None:
         super().__init__(_dom_classes=["wb-stack"])
@@ -82,12 +86,20 @@ class Part(w.VBox):
         return button
 
     def field(self, kind: Any, label: str, act: Callable[[Any], object] | None = None, **options: Any) -> Any:
+        """A control whose changes go to `act`, which may be `redraw`."""
         if kind is w.Checkbox:
             options["indent"] = False
         control = kind(description=label, _dom_classes=["wb-check" if kind is w.Checkbox else "wb-field"], **options)
         if act:
             control.observe(self.handler(lambda change: act(change.new)), "value")
         return control
+
+    def set_options(self, dropdown: Any, options: dict[str, str]) -> None:
+        """By value, each option's label. The choice stays if it is still there, and else becomes the first."""
+        if dropdown.options != (pairs := tuple((label, value) for value, label in options.items())):
+            with self.filling():
+                chosen, dropdown.options = dropdown.value, pairs
+                dropdown.value = chosen if chosen in options else next(iter(options))
 
     def on_enter(self, text: Any, act: Callable[[], object]) -> None:
         text.on_msg(self.handler(lambda *_: act()))  # a Text sends no other message

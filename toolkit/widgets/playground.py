@@ -1,15 +1,17 @@
 """A chat with the model under the present schema."""
 
+from threading import Event
 from typing import Any, NamedTuple
 
 import ipywidgets as w
 
 from toolkit.errors import ParamlabError, ServiceError
-from toolkit.experiments.running import carry_out, quietly
+from toolkit.experiments.running import carry_out
 from toolkit.files import Json, to_json
 from toolkit.preview import Previews
 from toolkit.report import Run
 from toolkit.runs.plan import Plan
+from toolkit.runs.runner import Runner
 from toolkit.schema.validation import Validator
 from toolkit.schema.variant import BASELINE
 from toolkit.scoring.reading import usable_calls
@@ -44,17 +46,19 @@ class Playground(Panel):
         self.on_enter(self.message, self._submit)
         self.variant = self.field(w.Dropdown, "Under", options=[BASELINE])
         self.send_button = self.button("Send", self._submit, "primary")
+        self._stopping = Event()
+        self.stop = self.button("Stop", self._stopping.set, "danger")
         self.keep, self.clear = self.button("Turn into a sample", self._keep), self.button("New chat", self._clear)
         self._composer = box(
-            "stack", box("row", self.message, self.variant, self.send_button), box("row", self.keep, self.clear)
+            "stack",
+            box("row", self.message, self.variant, self.send_button, self.stop),
+            box("row", self.keep, self.clear),
         )
         return [self.picker, self.chat, self._composer, self.form]
 
     def refresh(self) -> None:
         self.picker.refresh()
-        if self.variant.options != (names := (BASELINE, *self.suite.variants)):
-            chosen, self.variant.options = self.variant.value, names
-            self.variant.value = chosen if chosen in names else BASELINE
+        self.set_options(self.variant, {name: name for name in (BASELINE, *self.suite.variants)})
         turns = [turn.shown for turn in self._turns]
         if self._pending:
             turns += [
@@ -63,7 +67,8 @@ class Playground(Panel):
             ]
         advice = "Write what a user would, and see the call, the constraints that it keeps and the request behind it."
         self.chat.show(el("div.chat", turns) if turns else empty("Try your schema", advice))
-        self.send_button.disabled = bool(self._pending)
+        reveal(self.send_button, not self._pending)
+        reveal(self.stop, self._pending)
         self.keep.disabled = self.clear.disabled = bool(self._pending) or not self._turns
         reveal(self.variant, self.suite.variants)
         reveal(self._composer, not self.form.sample)
@@ -77,11 +82,12 @@ class Playground(Panel):
         suite = self.suite.select(variants=[self.variant.value]).with_samples([Sample("chat", asked)])
         plan = Plan(suite, self.state.model, pairs=[(self.variant.value, "chat")])
         self._pending, self.message.value = text, ""
+        self._stopping.clear()
         self.in_background(lambda: self._ask(plan, asked))
 
     def _ask(self, plan: Plan, asked: list[Json]) -> None:
         try:
-            turn = _turn(plan, carry_out(plan, None, quietly), asked)
+            turn = _turn(plan, carry_out(plan, None, self._watch), asked)
             self._turns.append(turn)
             self.value = [*asked, *turn.answered]
         except ParamlabError:
@@ -91,6 +97,11 @@ class Playground(Panel):
             with self.state.lock:
                 self._pending = ""
                 self.refresh()
+
+    def _watch(self, runner: Runner) -> None:
+        while not runner.wait(0.1):
+            if self._stopping.is_set():
+                runner.stop("It was stopped.")
 
     def _keep(self) -> None:
         turn = self._turns[-1]
@@ -108,8 +119,8 @@ def _turn(plan: Plan, run: Run, asked: list[Json]) -> Turn:
     [(trial, _, grade)], suite = run.analysis.graded, plan.suite
     if grade.outcome == "error":
         raise ServiceError(grade.reason)
-    offer, previews = plan.offers[trial.variant], Previews(suite.settings, suite.tools, suite.documents)
-    calls = tuple(Expected(call.tool, call.arguments) for call in grade.calls)
+    offer, previews = plan.offers[trial.variant], Previews(suite)
+    calls = grade.as_label
     effects = [previews.of(*call) for call in calls]
     words = trial.reply.text and bubble({"role": "assistant", "content": trial.reply.text})
     cards = [

@@ -7,11 +7,11 @@ import ipywidgets as w
 
 from toolkit.errors import ParamlabError
 from toolkit.files import to_json
-from toolkit.report import Run, html, summary, tables
+from toolkit.report import Run, summary, tables
+from toolkit.report.page import page
 from toolkit.scoring import diagnosis
 from toolkit.scoring.analysis import Miss
 from toolkit.scoring.tally import SUMMARY_ROWS
-from toolkit.suite.sample import HELD_OUT
 from toolkit.widgets import labels
 from toolkit.widgets.heat_map import HeatMap, key
 from toolkit.widgets.markup import Html, action, cells, chip, clipped, counted, el, empty, hint, joined, paged, table
@@ -36,10 +36,8 @@ class Results(Panel):
         self.notes = self.view(winners=self._combine, tab=self.state.open)
         self.folder = self.field(w.Text, "Folder for the report", value="out")
         self.redact = self.field(w.Checkbox, "Leave out conversations and values")
-        self.save, self.download = (
-            self.button("Save report", self._save, "primary"),
-            self.button("Download", self._download),
-        )
+        self.save = self.button("Save report", self._save, "primary")
+        self.download = self.button("Download", self._download)
         self._body = box("results", self.heat_map, self.detail)
         self._sharing = box("row footer", self.folder, self.save, self.download, self.redact)
         self.state.observe(lambda _: self._filter(""), "cell")
@@ -67,7 +65,7 @@ class Results(Panel):
         row, suite = cell.figures["parameter"], self.suite
         misses = _misses(run, cell)
         if self._grouped[0] != (source := (run, suite, key(cell))):
-            held = {sample.id for sample in suite.samples if HELD_OUT in sample.tags}
+            held = {sample.id for sample in suite.samples if sample.is_held_out}
             self._grouped = source, diagnosis.kinds([miss for miss in misses if miss.graded.sample.id not in held])
         kinds = self._grouped[1]
         hidden = len(misses) - sum(map(len, kinds.values()))
@@ -142,7 +140,7 @@ class Results(Panel):
         self.say(f"Wrote {report}, with the tables beside it. The report is one file that opens anywhere.")
 
     def _download(self) -> None:
-        self.notes.download("report.html", html.page(self._run.analysis, None, redact=self.redact.value))
+        self.notes.download("report.html", page(self._run.analysis, None, redact=self.redact.value))
 
 
 def _misses(run: Run, cell: summary.Cell) -> list[Miss]:

@@ -1,60 +1,26 @@
 """Choosing what to run, seeing its price, and watching it go."""
 
-from dataclasses import replace
 from functools import partial
 from threading import Event
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import Any
 
 import ipywidgets as w
 
 from toolkit.errors import ParamlabError
-from toolkit.experiments.improving import NAME, improve
-from toolkit.experiments.running import cautions, finished
-from toolkit.experiments.sweeping import sweep_plan
-from toolkit.models import Model
+from toolkit.experiments.improving import NAME
+from toolkit.experiments.running import finished
 from toolkit.report import Run
-from toolkit.runs.plan import Plan
 from toolkit.runs.runner import Runner
 from toolkit.schema.variant import BASELINE
-from toolkit.suite import Suite
 from toolkit.suite.sample import HELD_OUT
 from toolkit.widgets import labels
 from toolkit.widgets.heat_map import HeatMap
-from toolkit.widgets.markup import action, chip, counted, el, hint
+from toolkit.widgets.markup import action, chip, counted, el, hint, tabs
 from toolkit.widgets.model_picker import ModelPicker, waiting_for
+from toolkit.widgets.order import MODES, Order
 from toolkit.widgets.panel import Panel
-from toolkit.widgets.part import box, reveal
-
-MODES = {
-    "Compare": "Each variant meets each sample, and is compared with the baseline.",
-    "Sweep": "Finds the best wording of each parameter, testing several parameters in the same calls.",
-    "Improve": "Proposes wordings from the misses, tries them, and confirms the best on held-out samples.",
-    "Confirm": "Runs the held-out samples alone. Do it once, when you have settled on a wording.",
-}
-HELD_SHARE = 1 / 3
-
-
-class Order(NamedTuple):
-    """All that was chosen, so that a worker never reads a control."""
-
-    mode: str
-    suite: Suite
-    model: Model
-    variants: list[str]
-    tag: str
-    limit: int
-    repeats: int
-    budget: int
-    writer: str
-
-    def plan(self) -> Plan:
-        visible = labels.in_sight(self.suite)
-        if self.mode == "Confirm" and len(visible) == len(self.suite.samples):
-            raise ParamlabError("No sample is held out yet.")
-        part = self.suite.select(tags=[HELD_OUT]) if self.mode == "Confirm" else self.suite.with_samples(visible)
-        part = part.select(variants=self.variants, tags=[self.tag] if self.tag else [], limit=self.limit or None)
-        return (sweep_plan if self.mode == "Sweep" else Plan)(part, self.model, repeats=self.repeats)
+from toolkit.widgets.part import box, redraw, reveal
 
 
 class RunPanel(Panel):
@@ -69,81 +35,77 @@ class RunPanel(Panel):
         self.picker, self.heat_map = ModelPicker(self.state), HeatMap(self.state)
         self.choices = self.view(mode=self._choose, variant=self._toggle)
         self.holding = self.view(hold=self._hold)
-        self.tag = self.field(w.Dropdown, "Samples", lambda _: None, options=[("All", "")])
-        self.limit = self.field(w.BoundedIntText, "At most (0 for all)", lambda _: None, max=10**7)
-        self.repeats = self.field(w.BoundedIntText, "Repeats", lambda _: None, value=1, min=1)
-        self.budget = self.field(w.BoundedIntText, "Budget of calls (0 for the usual)", lambda _: None, max=10**7)
+        self.tag = self.field(w.Dropdown, "Samples", redraw, options=[("All", "")])
+        self.limit = self.field(w.BoundedIntText, "At most (0 for all)", redraw, max=10**7)
+        self.repeats = self.field(w.BoundedIntText, "Repeats", redraw, value=1, min=1)
+        self.budget = self.field(w.BoundedIntText, "Budget of calls (0 for the usual)", redraw, max=10**7)
         self.writer = self.field(
             w.Text, "A model to write wordings", placeholder="Rules alone", continuous_update=False
         )
-        self.start, self.stop = (
-            self.button("Run", self._start, "primary"),
-            self.button("Stop", self._stopping.set, "danger"),
-        )
+        self.max_cost = self.field(w.BoundedFloatText, "Stop at US$ (0 for no limit)", redraw, max=10**6)
+        self.strict = self.field(w.Checkbox, "Strict mode", redraw)
+        self.start = self.button("Run", self._start, "primary")
+        self.stop = self.button("Stop", self._stopping.set, "danger")
         self.estimate, self.progress = self.view(), self.view()
         self._options = box("row", self.tag, self.limit, self.repeats)
         self._budget = box("row", self.budget, self.writer)
+        self._hosted = box("row", self.max_cost, self.strict)
         launch = box("row launch", self.start, self.stop, self.estimate, self.progress)
-        return [
-            self.picker,
-            self.choices,
-            self._options,
-            self._budget,
-            self.holding,
-            launch,
-            self.notice,
-            self.heat_map,
-        ]
+        options = [self.choices, self._options, self._budget, self._hosted, self.holding]
+        return [self.picker, *options, launch, self.notice, self.heat_map]
 
     def refresh(self) -> None:
-        suite, running, is_improving = self.suite, self.state.running, self._mode == "Improve"
+        running, is_improving = self.state.running, self._mode == "Improve"
         self.picker.refresh()
-        modes = (
-            el("button", name, data_do="mode", data_value=name, aria_selected=name == self._mode) for name in MODES
-        )
-        variants = (
-            action(name, "variant", name, look="toggle", aria_pressed=name not in self._left_out)
-            for name in suite.variants
-        )
-        none_yet = not suite.variants and hint("Add a wording to compare it with.")
-        self.choices.show(
-            el("div.actions", el("div.segments", modes), hint(MODES[self._mode])),
-            not is_improving
-            and el("div.actions", el("span.caption", "Variants"), chip(BASELINE, "fixed"), variants, none_yet),
-        )
-        held = len(suite.samples) - len(labels.in_sight(suite))
-        about = f"{counted(held, 'sample')} held out of sight." if held else "Keep some samples unseen, to confirm on."
-        self.holding.show(
-            el(
-                "div.actions",
-                hint(about),
-                action("Bring them back" if held else "Hold out a third", "hold", look="quiet"),
-            )
-        )
-        tags = sorted({tag for sample in suite.samples for tag in sample.tags} - {HELD_OUT})
-        if self.tag.options != (options := (("All", ""), *((f"Tagged {tag}", tag) for tag in tags))):
-            with self.filling():
-                chosen, self.tag.options = self.tag.value, options
-                self.tag.value = chosen if chosen in tags else ""
-        for widget, shown in [
-            (self._options, not is_improving),
-            (self._budget, is_improving),
-            *((each, running) for each in (self.stop, self.progress)),
-            *((each, not running) for each in (self.start, self.estimate)),
-        ]:
-            reveal(widget, shown)
+        self._show_choices()
+        self._show_holding()
+        reveal(self._options, not is_improving)
+        reveal(self._budget, is_improving)
+        reveal(self._hosted, not self.state.model.is_local)
+        for while_running, while_idle in ((self.stop, self.start), (self.progress, self.estimate)):
+            reveal(while_running, running)
+            reveal(while_idle, not running)
         self.heat_map.refresh()
         if not running and not self._is_pricing and self._priced != self._order:
             self._is_pricing = True
             self.estimate.show(hint("Counting the calls…"))
             self.in_background(self._price)
 
+    def _show_choices(self) -> None:
+        suite = self.suite
+        variants = [
+            action(name, "variant", name, look="toggle", aria_pressed=name not in self._left_out)
+            for name in suite.variants
+        ] or hint("Add a wording to compare it with.")
+        self.choices.show(
+            el("div.actions", tabs(MODES, self._mode, "mode"), hint(MODES[self._mode])),
+            self._mode != "Improve"
+            and el("div.actions", el("span.caption", "Variants"), chip(BASELINE, "fixed"), variants),
+        )
+        tags = sorted({tag for sample in suite.samples for tag in sample.tags} - {HELD_OUT})
+        self.set_options(self.tag, {"": "All"} | {tag: f"Tagged {tag}" for tag in tags})
+
+    def _show_holding(self) -> None:
+        held = sum(sample.is_held_out for sample in self.suite.samples)
+        about = f"{counted(held, 'sample')} held out of sight." if held else "Keep some samples unseen, to confirm on."
+        toggle = action("Bring them back" if held else "Hold out a third", "hold", look="quiet")
+        self.holding.show(el("div.actions", hint(about), toggle))
+
     @property
     def _order(self) -> Order:
-        variants = [name for name in self.suite.variants if name not in self._left_out]
-        numbers = self.limit.value, self.repeats.value, self.budget.value
+        is_hosted = not self.state.model.is_local
         return Order(
-            self._mode, self.suite, self.state.model, variants, self.tag.value, *numbers, self.writer.value.strip()
+            self._mode,
+            self.suite,
+            self.state.model,
+            variants=[name for name in self.suite.variants if name not in self._left_out],
+            tag=self.tag.value,
+            limit=self.limit.value or None,
+            repeats=self.repeats.value,
+            budget=self.budget.value or None,
+            writer=self.writer.value.strip(),
+            strict=is_hosted and self.strict.value,
+            max_cost=self.max_cost.value if is_hosted and self.max_cost.value else None,
         )
 
     def _choose(self, mode: str) -> None:
@@ -153,28 +115,15 @@ class RunPanel(Panel):
         self._left_out ^= {name}
 
     def _hold(self, _: str) -> None:
-        suite = self.suite
-        is_holding = len(labels.in_sight(suite)) < len(suite.samples)
-        held = set() if is_holding else {sample.id for sample in suite.split(HELD_SHARE)[1].samples}
-        if not held and not is_holding:
-            raise ParamlabError("There are too few labelled samples to hold any out.")
-        self.state.change(
-            suite.with_samples(
-                replace(each, tags=(*(tag for tag in each.tags if tag != HELD_OUT), *[HELD_OUT] * (each.id in held)))
-                for each in suite.samples
-            )
-        )
+        self.state.change(labels.holding_toggled(self.suite))
 
     def _price(self) -> None:
         """Checking and hashing a large suite takes seconds, so one worker does it, for the latest choices only."""
         with self.state.lock:
             order = self._order
         try:
-            plan = order._replace(variants=[]).plan() if order.mode == "Improve" else order.plan()
-            price = str(plan.estimate())
-            if order.mode == "Improve":
-                price = f"It takes about five times a run of the baseline, unless the budget is lower. One run: {price}"
-            self.estimate.show(el("p", price), (el("div.finding.warn", each) for each in cautions(plan)))
+            price, cautions = order.price()
+            self.estimate.show(el("p", price), (el("div.finding.warn", each) for each in cautions))
         except ParamlabError as error:
             self.estimate.show(el("div.finding.bad", str(error)))
         finally:
@@ -201,18 +150,14 @@ class RunPanel(Panel):
                 self.state.running = False
 
     def _run(self, order: Order) -> None:
-        runner = finished(order.plan(), None, lambda runner: self._watch(runner, is_shown=True))
+        runner = finished(order.plan(), order.max_cost, partial(self._watch, is_shown=True))
         if runner.done:
             self._publish(Run(runner.record()), is_final=True)
         if runner.error:
             raise runner.error
 
     def _improve(self, order: Order) -> None:
-        model, watch = order.model, partial(self._watch, is_shown=False)
-        writer = (
-            Model(order.writer, base_url=model.endpoint or None, api_key_env=model.key_name) if order.writer else None
-        )
-        found = improve(order.suite, model, writer=writer, budget=order.budget or None, progress=watch)
+        found = order.improve(partial(self._watch, is_shown=False))
         with self.state.lock:
             if found.edits:
                 self.state.change(self.suite.with_variant(NAME, found.edits))

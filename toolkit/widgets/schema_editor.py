@@ -13,7 +13,7 @@ from toolkit.schema.tool import Tool
 from toolkit.widgets.markup import Html, el
 from toolkit.widgets.pages import Pages
 from toolkit.widgets.panel import Panel
-from toolkit.widgets.part import box
+from toolkit.widgets.part import box, redraw
 from toolkit.widgets.schema_exchange import Export, Import
 from toolkit.widgets.schema_form import TONES, SchemaForm
 from toolkit.widgets.schema_json import SchemaJson
@@ -35,7 +35,7 @@ class SchemaEditor(Panel):
         self.pages.turn_to("Import" if state.is_blank else "Form")
         state.observe(self._selected, "path")
         targets = [("any provider", ""), *((name, name) for name in TARGETS)]
-        self.target = self.field(w.Dropdown, "Check the schema for", lambda _: None, options=targets)
+        self.target = self.field(w.Dropdown, "Check the schema for", redraw, options=targets)
         self.up = self.button("↑", lambda: self._move(-1), tooltip="Move up")
         self.down = self.button("↓", lambda: self._move(1), tooltip="Move down")
         adding = box(
@@ -72,7 +72,7 @@ class SchemaEditor(Panel):
 
     def _add_parameter(self) -> None:
         tool, parameter = self.state.selected
-        is_holder = not parameter.keys or (parameter.item or parameter).type == "object"
+        is_holder = not parameter.keys or parameter.element.type == "object"
         parent = parameter if is_holder else tool.parent(parameter)
         path = parent.child_path(_unused("new_parameter", parent.children))
         self.state.change(self.suite.edit({path: {"add": True, "type": "string"}}), path=path)

@@ -6,10 +6,10 @@ import ipywidgets as w
 
 from toolkit.errors import ParamlabError, located
 from toolkit.files import decode
-from toolkit.schema.dialects import DIALECTS, convert, parse_tools
+from toolkit.schema.dialects import DIALECTS, convert, file_name, parse_tools
 from toolkit.suite import Suite
 from toolkit.widgets.markup import action, clipped, counted, el, hint
-from toolkit.widgets.part import Part, box
+from toolkit.widgets.part import Part, box, redraw
 from toolkit.widgets.state import State
 
 
@@ -57,7 +57,7 @@ class Import(Part):
 class Export(Part):
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.dialect = self.field(w.Dropdown, "Format", lambda _: None, options=list(DIALECTS), value="openai")
+        self.dialect = self.field(w.Dropdown, "Format", redraw, options=list(DIALECTS), value="openai")
         self.text = self.view(download=self._download)
         self.children = (box("row", self.dialect), self.notice, self.text)
 
@@ -73,4 +73,4 @@ class Export(Part):
 
     def _download(self, _: str) -> None:
         dialect = self.dialect.value
-        self.text.download(f"tools{DIALECTS[dialect].suffix}", convert(self.state.suite.tools, dialect)[0])
+        self.text.download(file_name(dialect), convert(self.state.suite.tools, dialect)[0])

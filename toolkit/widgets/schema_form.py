@@ -94,11 +94,6 @@ class SchemaForm(Part):
     def _at(self) -> Parameter:
         return self.state.selected[1]
 
-    @property
-    def _element(self) -> Parameter:
-        """What the allowed values and the constraints of a scalar apply to: an array's element, if it is one."""
-        return self._at.item or self._at
-
     def refresh(self) -> None:
         tool, parameter = self.state.selected
         if not self._filled or self._filled[1] is not parameter:
@@ -118,7 +113,7 @@ class SchemaForm(Part):
         )
 
     def _fill(self, tool: Tool, parameter: Parameter) -> None:
-        schema, element, is_parameter = parameter.schema, parameter.item or parameter, bool(parameter.keys)
+        schema, element, is_parameter = parameter.schema, parameter.element, bool(parameter.keys)
         if not self._typing:  # writing to the field in use would eat keystrokes
             self.description.value = tool.description_at(parameter.path)
         self.name.value, self.required.value = parameter.name, parameter.required
@@ -181,11 +176,11 @@ class SchemaForm(Part):
             self._edit({"items": {"type": kind}})
 
     def _enumerate(self, text: str) -> None:
-        self._edit_element({"enum": typed_list(text, self._element) or None})
+        self._edit_element({"enum": typed_list(text, self._at.element) or None})
 
     def _constrain(self, keyword: str, text: str) -> None:
         value = None if not text.strip() else text if keyword in ("format", "pattern") else typed_number(text)
-        (self._edit_element if self._element.type in CONSTRAINTS[keyword][1] else self._edit)({keyword: value})
+        (self._edit_element if self._at.element.type in CONSTRAINTS[keyword][1] else self._edit)({keyword: value})
 
     def _condition(self, _: str) -> None:
         tool, parameter = self.state.selected

@@ -31,9 +31,8 @@ class SchemaJson(Part):
         draft, why = self._drafts.get(tool.name, (None, ""))
         if tool is not self._shown:
             self._shown = tool
-            written = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
             with self.filling():
-                self.text.value = to_json(written, 2) if draft is None else draft
+                self.text.value = to_json(tool.written(), 2) if draft is None else draft
         self.status.show(
             why and el("div.finding.warn", el("span", f"Not applied yet: {why}"), action("Discard", "discard"))
         )

@@ -6,7 +6,7 @@ import ipywidgets as w
 
 from toolkit.schema.tool import Parameter, Tool
 from toolkit.widgets.markup import Html, el, hint
-from toolkit.widgets.part import Part, reveal
+from toolkit.widgets.part import Part, redraw, reveal
 from toolkit.widgets.state import State
 
 MOST_ROWS = 300
@@ -18,7 +18,7 @@ class Tree(Part):
     def __init__(self, state: State, marks: Callable[[Tool], Mapping[str, Html]]) -> None:
         super().__init__(state)
         self._marks = marks
-        self.search = self.field(w.Text, "", lambda _: None, placeholder="Find a tool or parameter")
+        self.search = self.field(w.Text, "", redraw, placeholder="Find a tool or parameter")
         self.list = self.view(select=state.select)
         self.children = (self.search, self.notice, self.list)
 

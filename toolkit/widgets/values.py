@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from toolkit.errors import ParamlabError
-from toolkit.files import parse_json, to_json
+from toolkit.files import is_number, parse_json, to_json
 from toolkit.schema.tool import Parameter
 from toolkit.suite.cells import as_text, typed
 
@@ -31,6 +31,6 @@ def typed_list(text: str, parameter: Parameter) -> list[Any]:
 
 def typed_number(text: str) -> int | float:
     with suppress(ParamlabError):
-        if type(number := parse_json(text)) in (int, float):
+        if is_number(number := parse_json(text)):
             return number  # type: ignore[no-any-return]
     raise ParamlabError(f"{text!r} is not a number.")

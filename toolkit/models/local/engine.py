@@ -2,7 +2,6 @@
 
 import json
 from itertools import count
-from pathlib import Path
 from random import getrandbits
 from typing import Any
 
@@ -13,7 +12,6 @@ from toolkit.errors import ServiceError
 from toolkit.files import Json
 from toolkit.models.exchange import Request
 from toolkit.models.local.prompt import SMOLLM_TEMPLATE, Prompter
-from toolkit.models.local.quantize import read_context_length
 from toolkit.models.local.runtime import genai, openvino, reason
 from toolkit.models.local.source import DEFAULT_REPO, Source
 
@@ -77,16 +75,3 @@ def load(source: Source) -> Engine:
     except (RuntimeError, OSError, ValueError, KeyError, TemplateError) as error:
         fix = "" if source.folder == source.path else " Delete that folder to have it made again."
         raise ServiceError(f"the model in {source.folder} could not be loaded: {reason(error)}.{fix}") from None
-
-
-def save_for_openvino(gguf: Path, name: str) -> None:
-    """Write OpenVINO's own form of a GGUF file beside it, which loads several times faster."""
-    saving = {"enable_save_ov_model": True}
-    try:
-        config = {"max_position_embeddings": read_context_length(gguf)}
-        genai.ContinuousBatchingPipeline(gguf, genai.SchedulerConfig(), "CPU", saving, saving)
-    except (RuntimeError, ValueError, LookupError) as error:
-        raise ServiceError(
-            f"{name} could not be converted: {reason(error)}. Check that the disk has room and that the file is whole."
-        ) from None
-    gguf.with_name("config.json").write_text(json.dumps(config))

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from toolkit.errors import ParamlabError, printable
-from toolkit.files import JSON
+from toolkit.files.json_text import JSON
 from toolkit.models.exchange import Call, Reply
 
 OPEN, CLOSE = "<tool_call>", "</tool_call>"

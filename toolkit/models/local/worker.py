@@ -9,7 +9,7 @@ from pathlib import Path
 from toolkit.files import Json
 from toolkit.models.exchange import Request
 from toolkit.models.local.batching import Finished, steps
-from toolkit.models.local.engine import Engine, load, save_for_openvino
+from toolkit.models.local.engine import Engine, load
 from toolkit.models.local.source import Source
 
 
@@ -19,6 +19,8 @@ class Worker:
         self._runs: dict[str, Generator[Finished, None, None]] = {}
 
     def convert(self, gguf: Path, name: str) -> None:
+        from toolkit.models.local.saving import save_for_openvino  # late, since a converted model needs none of it
+
         save_for_openvino(gguf, name)
 
     def begin(self, run: str, source: Source, requests: Sequence[Request], settings: Json) -> None:

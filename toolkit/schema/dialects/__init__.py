@@ -5,7 +5,7 @@ from toolkit.schema.dialects.diffing import diff
 from toolkit.schema.dialects.prompt import render_prompt
 from toolkit.schema.dialects.python import tool_from
 from toolkit.schema.dialects.reading import ToolsFile, parse_tools, read_tools
-from toolkit.schema.dialects.table import DIALECTS
+from toolkit.schema.dialects.table import DIALECTS, file_name
 from toolkit.schema.dialects.writeback import with_tools
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "ToolsFile",
     "convert",
     "diff",
+    "file_name",
     "parse_tools",
     "read_tools",
     "render_prompt",

@@ -102,10 +102,7 @@ def sections(text: str) -> list[Section]:
             elif start := _LIST_LINE.match(line):
                 _add_list(section, line[start.end() :], span.start + start.end())
             elif (
-                in_table
-                and not line.startswith("#")
-                and text.count("\n", section.span.end, span.start) == 1
-                and len(cells) == 1
+                in_table and len(cells) == 1 and line[0] != "#" and text.count("\n", section.span.end, span.start) == 1
             ):
                 raise ParamlabError("separate the row's cells with tabs or `|`.")
             elif re.search(rf"(?<![\w.-]){_TYPED}", line, re.IGNORECASE) and not line.startswith("#"):

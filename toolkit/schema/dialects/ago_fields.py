@@ -69,8 +69,8 @@ def _value(text: str, kind: str) -> Any:
 
 def cells_of(parameter: Parameter) -> Cells:
     """A parameter's row, less whatever would not read back the same."""
-    schema = (parameter.item or parameter).schema
-    kind = "object" if parameter.children else (parameter.item or parameter).type
+    schema = parameter.element.schema
+    kind = "object" if parameter.children else parameter.element.type
     known = [word for word, typed in _TYPES.items() if typed == {"type": kind, "format": schema.get("format")}]
     word = next(iter(known + [word for word, typed in _TYPES.items() if typed == {"type": kind}]), "str")
     kind, values = _TYPES[word]["type"], [value for value in listed(schema, "enum") if value is not None]

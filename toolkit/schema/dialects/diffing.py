@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from difflib import unified_diff
 
-from toolkit.outline import Node
+from toolkit.files.outline import Node
 from toolkit.schema.dialects.reading import ToolsFile
 from toolkit.schema.dialects.recognition import CONTAINERS, ENVELOPES, SCHEMA_KEYS, WRAPPERS
 from toolkit.schema.dialects.source import Source

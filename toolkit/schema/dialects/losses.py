@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from toolkit.errors import ParamlabError
-from toolkit.files import Json
+from toolkit.files import Json, copied
 from toolkit.schema.conditions import in_words, needed_when
-from toolkit.schema.editing import Draft
 from toolkit.schema.keywords import listed, parts
 from toolkit.schema.strict import spell_out_conditions
 from toolkit.schema.tool import Parameter, Tool
@@ -17,7 +16,7 @@ _STRUCTURE = ("properties", "required", "$defs", "definitions")
 
 def worded(tool: Tool) -> Tool:
     """The tool with its conditions in its parameters' descriptions too."""
-    root = Draft(tool.parameters).root
+    root = copied(tool.parameters)
     spell_out_conditions(root)
     return replace(tool, parameters=root)
 

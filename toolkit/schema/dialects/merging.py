@@ -3,7 +3,7 @@
 from typing import Any
 
 from toolkit.files import Json
-from toolkit.pairing import origins, same
+from toolkit.files.pairing import origins, same
 
 
 def rebased(theirs: Any, before: Any, after: Any) -> Any:

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from toolkit.files import Json
-from toolkit.schema.editing import Draft
+from toolkit.files import Json, copied
 from toolkit.schema.keywords import JSON_TYPES, declared, listed, subschemas
 
 _UPPER_CASE = [name.upper() for name in JSON_TYPES]
@@ -23,16 +22,16 @@ class Spelling:
     from_standard: Callable[[Json], None] = lambda _: None
 
     def read(self, root: Json) -> Json:
-        root = Draft(root).root
-        for schema in subschemas(root):
+        copy: Json = copied(root)
+        for schema in subschemas(copy):
             self.to_standard(schema)
-        return root
+        return copy
 
     def write(self, root: Json) -> Json:
-        root = Draft(root).root
-        for schema in reversed(list(subschemas(root))):
+        copy: Json = copied(root)
+        for schema in reversed(list(subschemas(copy))):
             self.from_standard(schema)
-        return root
+        return copy
 
 
 def _flags_to_list(schema: Json) -> None:

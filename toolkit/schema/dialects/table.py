@@ -89,3 +89,7 @@ def dialect_named(name: str) -> str:
     if (key := ALIASES.get(key, key)) not in DIALECTS:
         raise ParamlabError(f"unknown dialect {name!r}. {suggest(name, DIALECTS)}")
     return key
+
+
+def file_name(dialect: str) -> str:
+    return f"tools{DIALECTS[dialect_named(dialect)].suffix}"

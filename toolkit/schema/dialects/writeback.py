@@ -7,7 +7,8 @@ from typing import Any
 
 from toolkit.errors import ParamlabError
 from toolkit.files import Json, to_json
-from toolkit.pairing import same
+from toolkit.files.pairing import same
+from toolkit.files.splice import spliced
 from toolkit.schema.conditions import rules
 from toolkit.schema.dialects import ago_writeback
 from toolkit.schema.dialects.converting import fitted
@@ -21,7 +22,6 @@ from toolkit.schema.dialects.spelling import OPENAPI, UPPER_CASE, beyond_openapi
 from toolkit.schema.dialects.table import DIALECTS, GEMINI
 from toolkit.schema.keywords import subschemas
 from toolkit.schema.tool import Tool
-from toolkit.splice import spliced
 
 Edit = tuple[int | None, Tool]  # a tool's index in the file, unless it is new, and the tool as it should be
 

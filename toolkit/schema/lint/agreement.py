@@ -3,7 +3,6 @@
 import re
 
 from toolkit.files import to_json
-from toolkit.schema.keywords import listed
 from toolkit.schema.lint import claims
 from toolkit.schema.lint.finding import Note, Notes, Rules, each
 from toolkit.schema.tool import Parameter
@@ -27,7 +26,7 @@ def contradicted_default(parameter: Parameter) -> Notes:
 
 
 def contradicted_enum(parameter: Parameter) -> Notes:
-    allowed = [str(value).lower() for value in listed((parameter.item or parameter).schema, "enum")]
+    allowed = [str(value).lower() for value in parameter.choices]
     if allowed and (extra := [value for value in claims.choices(parameter) if value.lower() not in allowed]):
         yield Note(f"The description offers {extra[0]!r}, which the enum forbids. Add it there, or drop it here.")
 
@@ -62,8 +61,7 @@ def unenforced_default(parameter: Parameter) -> Notes:
 
 
 def unenforced_enum(parameter: Parameter) -> Notes:
-    is_free_text = parameter.type == "string" and not parameter.schema.keys() & {"enum", "const", "pattern", "format"}
-    if is_free_text and (offered := claims.choices(parameter)):
+    if parameter.is_free_text and (offered := claims.choices(parameter)):
         yield Note(f"If these are the only values, add `enum: {to_json(offered)}`.", {"enum": offered})
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from toolkit.files import to_json
 from toolkit.schema.conditions import needed_when
-from toolkit.schema.keywords import listed
+from toolkit.schema.keywords import extended, listed
 from toolkit.schema.lint.finding import Note, Notes, Rules
-from toolkit.schema.lint.text import extended, words
+from toolkit.schema.lint.text import words
 from toolkit.schema.tool import Parameter, Tool
 
 _SWITCHES = {"type", "mode", "kind", "method", "action", "by"}

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from toolkit.files import to_json
-from toolkit.schema.editing import Draft
-from toolkit.schema.keywords import parts, subschemas
+from toolkit.files import copied, to_json
+from toolkit.schema.keywords import extended, parts, subschemas
 from toolkit.schema.lint.finding import Note, Notes
-from toolkit.schema.lint.text import SAYS_FORMAT, extended
+from toolkit.schema.lint.text import SAYS_FORMAT
 from toolkit.schema.tool import Tool
 from toolkit.schema.variant import Variant
 
@@ -68,7 +67,7 @@ def untested_on_ollama(baseline: Sequence[Tool], variant: Variant) -> bool:
 
 def _as_seen(tools: Sequence[Tool]) -> Iterator[str]:
     for tool in tools:
-        root = Draft(tool.parameters).root
+        root = copied(tool.parameters)
         for schema in subschemas(root):
             for keyword in (*OLLAMA_DROPS, "$defs", "definitions"):  # with no `$ref`, nothing leads to a definition
                 schema.pop(keyword, None)

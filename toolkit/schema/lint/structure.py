@@ -1,13 +1,12 @@
 """Rules about a schema's keywords."""
 
 from difflib import get_close_matches
-from typing import Any
 
 from toolkit.errors import ParamlabError, suggest
 from toolkit.files import to_json
-from toolkit.schema.keywords import JSON_TYPES, TYPE_ALIASES, listed, types
+from toolkit.schema.keywords import CONSTRAINTS, JSON_TYPES, TYPE_ALIASES, listed, types
 from toolkit.schema.lint.finding import Note, Notes, Rules, each
-from toolkit.schema.soundness import SHAPES
+from toolkit.schema.soundness import KEYWORDS
 from toolkit.schema.tool import Parameter, Tool
 
 MANY_REQUIRED = 7
@@ -24,14 +23,7 @@ _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "object": (dict,),
 }
 
-_CONSTRAINTS = {
-    "string": {"minLength", "maxLength", "pattern"},
-    "number": {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"},
-    "array": {"minItems", "maxItems", "uniqueItems", "items"},
-}
-_KEYWORDS = [*SHAPES, "default", "const", "example", "examples", "minProperties", "maxProperties"]
 _ABBREVIATIONS = {"min": "minimum", "max": "maximum", "desc": "description"}
-_SIMPLE_KEYWORDS = {"type", "description", "title", "default", "enum", "minimum", "maximum"}
 
 
 def root_type(tool: Tool) -> Notes:
@@ -64,15 +56,15 @@ def missing_type(parameter: Parameter) -> Notes:
 
 def misspelt_keyword(parameter: Parameter) -> Notes:
     for keyword, value in parameter.schema.items():
-        if keyword not in _KEYWORDS and not keyword.startswith(("x-", "$")):
-            close = get_close_matches(_ABBREVIATIONS.get(keyword, keyword), _KEYWORDS, n=1, cutoff=0.84)
+        if keyword not in KEYWORDS and not keyword.startswith(("x-", "$")):
+            close = get_close_matches(_ABBREVIATIONS.get(keyword, keyword), KEYWORDS, n=1, cutoff=0.84)
             if close and close[0] not in parameter.schema:
                 yield Note(f"`{keyword}` is no keyword, so it does nothing. Write `{close[0]}: {to_json(value)[:60]}`.")
 
 
 def misplaced_keyword(parameter: Parameter) -> Notes:
     own = "number" if parameter.type == "integer" else parameter.type
-    for kind, keywords in _CONSTRAINTS.items():
+    for kind, keywords in CONSTRAINTS.items():
         if own in _PYTHON_TYPES and own != kind and (idle := sorted(keywords & parameter.schema.keys())):
             advice = "Move it under `items`" if own == "array" else "Change the type, or remove it"
             yield Note(f"`{idle[0]}` is for the type {kind}, and does nothing on {parameter.type}. {advice}.")
@@ -84,7 +76,7 @@ def array_without_items(parameter: Parameter) -> Notes:
 
 
 def unknown_required(parameter: Parameter) -> Notes:
-    required = listed((parameter.item or parameter).schema, "required")
+    required = listed(parameter.element.schema, "required")
     for name in required if parameter.children or not parameter.keys else []:
         if str(name) not in parameter.children:
             message = f"`required` lists {name!r}, which is not a property. {suggest(name, parameter.children)}"
@@ -111,13 +103,12 @@ def bad_enum(parameter: Parameter) -> Notes:
 
 
 def invalid_default(tool: Tool) -> Notes:
-    doubtful = [parameter for parameter in tool.paths.values() if not _is_plainly_valid(parameter)]
-    if not doubtful:
+    if not (with_default := [each for each in tool.paths.values() if each.schema.get("default") is not None]):
         return
     from toolkit.schema.validation import Validator  # slow to import
 
     validator = Validator(tool)
-    for parameter in doubtful:
+    for parameter in with_default:
         try:
             problems = [each.message for each in validator.violations(parameter.schema["default"], parameter)]
         except ParamlabError as error:
@@ -125,24 +116,6 @@ def invalid_default(tool: Tool) -> Notes:
         if problems:
             message = f"The default breaks its own schema: {problems[0]}. Correct it, or remove it."
             yield Note(message, {"default": None}, parameter.path)
-
-
-def _is_plainly_valid(parameter: Parameter) -> bool:
-    """Most defaults are simple enough to pass without the validator."""
-    schema = parameter.schema
-    default: Any = schema.get("default")
-    if default is None:
-        return True
-    kinds = (int,) if parameter.type == "integer" else _PYTHON_TYPES.get(parameter.type, ())
-    if (
-        type(default) not in kinds
-        or not schema.keys() <= _SIMPLE_KEYWORDS
-        or default not in schema.get("enum", [default])
-    ):
-        return False
-    return type(default) not in (int, float) or bool(
-        schema.get("minimum", default) <= default <= schema.get("maximum", default)
-    )
 
 
 def required_default(parameter: Parameter) -> Notes:

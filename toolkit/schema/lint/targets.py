@@ -43,7 +43,7 @@ def strict_mode(tool: Tool) -> Notes:
 
 
 def not_strict(parameter: Parameter) -> Notes:
-    place = parameter.item or parameter
+    place = parameter.element
     if optional := [name for name, child in place.children.items() if not child.required]:
         yield Note(f"`strict` needs every property required. Require {', '.join(optional)}, with null as a value.")
     if place.type == "object" and place.schema.get("additionalProperties") is not False:

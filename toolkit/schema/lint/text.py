@@ -16,8 +16,3 @@ def words(text: str) -> list[str]:
 def gist(text: str) -> set[str]:
     """The words that carry meaning, so that "Gets a contact" and `get_contact` come to the same."""
     return {re.sub(r"(?<=..)(?:e?s|e)$", "", word) for word in words(text) if not _FILLER.fullmatch(word)}
-
-
-def extended(description: str, sentence: str) -> str:
-    before = description.rstrip()
-    return f"{before}{'' if before[-1:] in '.!?' else '.'} {sentence}".lstrip()

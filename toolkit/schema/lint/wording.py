@@ -64,7 +64,7 @@ def vague_description(tool: Tool) -> Notes:
         yield Note(f"{tool.description!r} says little more than the name. Say when to call it and what it returns.")
     for leaf in (leaf for leaf in tool.root.leaves if leaf.description.strip()):
         # "The issue number" is enough for an integer, since the schema says the rest.
-        is_free_text = leaf.type not in ("boolean", "integer", "number") and not _is_shaped(leaf.item or leaf)
+        is_free_text = leaf.type not in ("boolean", "integer", "number") and not _is_shaped(leaf.element)
         if _is_shorter(leaf.description, 2) or (is_free_text and _adds_nothing(leaf.description, leaf.name)):
             message = f"{leaf.description!r} says little more than the name. Say what to supply, and in what form."
             yield Note(message, path=leaf.path)
@@ -92,7 +92,7 @@ def vague_name(tool: Tool) -> Notes:
 
 
 def unstated_format(parameter: Parameter) -> Notes:
-    value = parameter.item or parameter
+    value = parameter.element
     if value.type != "string" or _is_shaped(value) or SAYS_FORMAT.search(parameter.description + value.description):
         return
     name = " ".join(word for word in words(parameter.name) if word not in _QUALIFIERS)

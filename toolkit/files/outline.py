@@ -8,7 +8,9 @@ from typing import Any
 import yaml
 
 from toolkit.errors import ParamlabError
-from toolkit.files import JSON, YamlLoader, parse_json, parse_yaml, plain_json
+from toolkit.files import parse_json, parse_yaml
+from toolkit.files.json_text import JSON, plain_json
+from toolkit.files.yaml_text import YamlLoader
 
 BLOCK, FLOW, ALIAS = "block", "flow", "*"
 MERGE = "<<"
@@ -60,13 +62,18 @@ def outline(text: str, value: Any, *, json: bool) -> Node:
     return _yaml_node(text, next(event for event in events if isinstance(event, yaml.NodeEvent)), events, value)
 
 
+def next_value(text: str, position: int) -> int:
+    """In plain JSON, the place of the next value or closing bracket."""
+    return _past(_BETWEEN, text, position)
+
+
 def _past(pattern: re.Pattern[str], text: str, position: int) -> int:
     match = pattern.match(text, position)
     return match.end() if match else position
 
 
 def _json_node(text: str, position: int, value: Any) -> Node:
-    start = _past(_BETWEEN, text, position)
+    start = next_value(text, position)
     if not isinstance(value, dict | list):
         return Node(value, start, JSON.raw_decode(text, start)[1])
     members, position = [], start + 1
@@ -75,7 +82,7 @@ def _json_node(text: str, position: int, value: Any) -> Node:
         node = _json_node(text, key.end if key else position, value[name])
         members.append(Member((key or node).start, key, node))
         position = node.end
-    return Node(value, start, _past(_BETWEEN, text, position) + 1, FLOW, members)
+    return Node(value, start, next_value(text, position) + 1, FLOW, members)
 
 
 def _yaml_node(text: str, event: Any, events: Iterator[Any], value: Any) -> Node:

@@ -6,18 +6,25 @@ from typing import Any
 
 from toolkit.errors import ParamlabError, suggest
 from toolkit.files import to_json
-from toolkit.preview.previews import Previews
-from toolkit.schema.keywords import listed
-from toolkit.schema.lint import Finding, untested_on_ollama
+from toolkit.preview import Previews
+from toolkit.schema.lint import Finding, by_severity, lint, untested_on_ollama
 from toolkit.schema.tool import Tool
 from toolkit.suite import Suite
+from toolkit.suite.answer_key import unexpected_choices
 from toolkit.suite.trigger import PLACEHOLDER, map_text, parameters_along, templates
 
 # Other namespaces, such as `secrets.token`, are the platform's own. A bare name or a misspelt `properties` is a slip.
 _MEANT_FOR_A_PARAMETER = re.compile(r"\{\{\s*(?i:prop|[\w-]+\s*\})")
 
 
-def findings(suite: Suite, target: str | None) -> Iterator[Finding]:
+def lint_suite(suite: Suite, target: str | None) -> list[Finding]:
+    of_tools = lint(suite.tools, target, suite.folder.tools_file if suite.folder else None)
+    if any(finding.rule == "broken-schema" for finding in of_tools):  # nothing can be checked against it
+        return of_tools
+    return by_severity([*of_tools, *_findings(suite, target)])
+
+
+def _findings(suite: Suite, target: str | None) -> Iterator[Finding]:
     yield from _settings(suite)
     if suite.problems:  # coverage means little until the answer key is sound
         rule = "faulty-label" if suite.select(variants=[]).problems else "faulty-variant"
@@ -30,7 +37,7 @@ def findings(suite: Suite, target: str | None) -> Iterator[Finding]:
 
 def _settings(suite: Suite) -> Iterator[Finding]:
     try:
-        previews = Previews(suite.settings, suite.tools, suite.documents)
+        previews = Previews(suite)
     except ParamlabError as error:
         yield Finding("faulty-setting", "error", suite.name, str(error))
         return
@@ -71,15 +78,7 @@ def _untested(suite: Suite) -> Iterator[Finding]:
             yield Finding("untested-tool", "info", tool.name, "No sample expects a call to it. Add one.")
             continue
         for leaf in tool.root.leaves:
-            seen = _named([coverage[leaf.path], None, leaf.schema.get("default")])  # leaving it out tests its default
             if not coverage[leaf.path]:
                 yield Finding("untested-parameter", "info", leaf.path, "No sample expects a value for it. Add one.")
-            elif unseen := [value for value in listed((leaf.item or leaf).schema, "enum") if value not in seen]:
+            elif unseen := unexpected_choices(leaf, coverage[leaf.path]):
                 yield Finding("untested-value", "info", leaf.path, f"No sample expects {to_json(unseen)}. Add some.")
-
-
-def _named(expected: Any) -> list[Any]:
-    """The values that a label singles out. `$any` and `$regex` would pass without any one of them."""
-    if isinstance(expected, list):
-        return [value for each in expected for value in _named(each)]
-    return [expected.get("$contains", expected) if isinstance(expected, dict) else expected]

@@ -1,0 +1,73 @@
+"""What the labels and the misses show about how a value should be written."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from toolkit.files import to_json
+from toolkit.schema.tool import Parameter
+from toolkit.scoring.analysis import Miss
+from toolkit.suite.matchers import folded
+from toolkit.suite.sample import transcript
+
+_FORMATS = {
+    r"\d{4}-\d\d-\d\d": "YYYY-MM-DD",
+    r"\d{4}-\d\d": "YYYY-MM",
+    r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[-+][\d:]+)?": "an ISO 8601 date and time",
+    r"\d\d:\d\d": "24-hour time in HH:MM format",
+    r"\d\d:\d\d:\d\d": "24-hour time in HH:MM:SS format",
+    r"[^@\s]+@[^@\s]+": "an email address",
+    r"https?://\S+": "a full URL",
+    r"\+\d{7,15}": "a + and digits, with no spaces",
+    **{f"[A-Z]{{{size}}}": f"a {size}-letter upper-case code" for size in range(2, 6)},
+    r"[a-z]{2}": "a 2-letter lower-case code",
+    r"\d+": "digits only",
+}
+
+
+def shared_form(parameter: Parameter, values: list[Any]) -> str:
+    """What the expected values have in common."""
+    if choices := parameter.choices:
+        return f"{'a list from' if parameter.item else 'one of'} {', '.join(map(to_json, choices[:20]))}"
+    if parameter.type in ("integer", "number", "boolean"):
+        return "true or false" if parameter.type == "boolean" else "a plain number"
+    for pattern, words in _FORMATS.items():
+        if values and all(isinstance(value, str) and re.fullmatch(pattern, value) for value in values):
+            return words
+    shapes = {_shape(str(value)) for value in values}
+    return f"text of the form {min(shapes)}" if len(shapes) == 1 and len(set(values)) > 1 and "N" in min(shapes) else ""
+
+
+def _wrong_texts(misses: list[Miss]) -> Iterator[tuple[Miss, str, str]]:
+    """Each miss that is one text for another, with the text given and the one expected."""
+    for miss in misses:
+        if miss.score and isinstance(miss.score.actual, str) and isinstance(miss.score.expected, str):
+            yield miss, miss.score.actual, miss.score.expected
+
+
+def corrections(misses: list[Miss], *, has_form: bool) -> list[tuple[str, str]]:
+    """Texts that the model copied from the user or wrote in another form, each with how it should have been written."""
+    pairs = Counter(
+        (given, meant)
+        for miss, given, meant in _wrong_texts(misses)
+        if 2 < len(given) < 40
+        if (has_form and _shape(given) != _shape(meant))
+        or folded(given) in folded(transcript(miss.graded.sample.messages))
+    )
+    # More words leave less to guess: "1:15 pm" teaches more than "1:15".
+    return sorted(pairs, key=lambda pair: (-min(2, len(pair[0].split())), -pairs[pair]))
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d", "N", re.sub("[A-Z]", "X", text))
+
+
+def extent_advice(misses: list[Miss]) -> str:
+    """How much of the user's words to take, from whether the model takes too little or too much."""
+    pairs = [(folded(given), folded(meant)) for _, given, meant in _wrong_texts(misses)]
+    advice = {
+        "in full": any(given in meant for given, meant in pairs),
+        "with nothing added": any(meant in given for given, meant in pairs),
+    }
+    return " and ".join(filter(advice.get, advice)) or "exactly as the user gave it"
