@@ -4,7 +4,7 @@ from random import Random
 import pytest
 from kit import BOOK, SHARED, outcomes, reply, sample, scored, tool
 
-from toolkit import Suite
+from toolkit import Model, Suite, run
 from toolkit.models.exchange import Reply
 
 ADDRESS = {
@@ -235,3 +235,11 @@ def test_the_shared_cases():
         grade = graded({"messages": "x", **label}, reply(*calls, text=case["reply"].get("text", "")), data["tools"])
         found = {path: sorted(outcomes(grade)[path]) for path in case["scores"]}
         assert (grade.outcome, found) == (case["trial"], case["scores"]), case["name"]
+
+
+def test_validity_follows_each_variants_own_rules_even_for_a_parameter_named_description(server):
+    server.script = lambda seen: [("book", {"description": "long text"})]
+    variants = {"worded": {"description": "Say more."}, "short": {"description": {"maxLength": 4}}}
+    suite = Suite([tool(description="string")], [sample("Hi", {"description": "tiny"})], variants)
+    usage = run(suite, Model("m", base_url=server.url)).usage()
+    assert dict(zip(usage.variant, usage.valid_rate, strict=True)) == {"baseline": 1, "worded": 1, "short": 0}

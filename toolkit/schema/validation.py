@@ -5,9 +5,9 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from toolkit.errors import ParamlabError
-from toolkit.files import Json
+from toolkit.files import Json, copied
 from toolkit.imports import hidden
-from toolkit.schema.keywords import JSON_TYPES, TYPE_ALIASES
+from toolkit.schema.keywords import JSON_TYPES, TYPE_ALIASES, subschemas
 from toolkit.schema.patterns import matches
 from toolkit.schema.tool import Parameter, Tool
 
@@ -81,3 +81,11 @@ def _violation(error: jsonschema.ValidationError) -> Violation:
     if inner and len({each.relative_schema_path[0] for each in inner}) == 1:
         return _violation(inner[0])
     return Violation(tuple(error.absolute_path), str(error.validator), error.message)
+
+
+def rules_of(tool: Tool) -> str:
+    """All of a schema that bears on whether a value is valid."""
+    root = copied(tool.parameters)
+    for schema in subschemas(root):
+        schema.pop("description", None)
+    return repr(root)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from toolkit.models.exchange import Reply
 from toolkit.schema.offer import Offer, Restored
 from toolkit.schema.tool import find
-from toolkit.schema.validation import Validator
+from toolkit.schema.validation import Validator, rules_of
 from toolkit.scoring.leaves import ABSENT, Marks, Ruler, right
 from toolkit.scoring.reading import Malformed, usable_calls
 from toolkit.suite import Expected, Sample, Suite
@@ -43,6 +43,7 @@ class Grader:
         self._suite = suite
         self._rulers: dict[str, Ruler] = {}
         self._validators: dict[int, Validator] = {}
+        self._by_rules: dict[str, Validator] = {}
         self._unanswered: dict[str, list[Marks]] = {}
         self._known: dict[tuple[str, str, bool | None], Grade] = {}
 
@@ -67,7 +68,8 @@ class Grader:
         if not (tool := offer.sent.get(name)):
             return False
         if id(tool) not in self._validators:
-            self._validators[id(tool)] = Validator(tool)
+            # Variants that differ only in their wording share a validator, and so its memory.
+            self._validators[id(tool)] = self._by_rules.setdefault(rules_of(tool), Validator(tool))
         return not self._validators[id(tool)].violations(arguments)
 
     def _ruler(self, tool: str) -> Ruler:
