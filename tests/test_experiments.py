@@ -113,7 +113,7 @@ def test_improve_recommends_nothing_that_fails_on_the_held_out_samples(server):
     found = improve(suite, Model("m", base_url=server.url))
     assert (found.edits, found.errors, found.suite) == ({}, (20, 20), suite)
     assert "nothing is recommended" in found.run.conclusion
-    with pytest.raises(ParamlabError, match="budget must be at least 64"):
+    with pytest.raises(ParamlabError, match="budget must be at least 70"):
         improve(suite, Model("m", base_url=server.url), budget=50)
 
 
@@ -138,7 +138,7 @@ def test_improve_says_what_it_would_cost_and_keeps_to_that(server, tmp_path, cap
     ]
     assert main([*command, "--dry-run"]) == 0
     assert "At most, 180 trials" in capsys.readouterr().out and not server.seen and not (tmp_path / "out").exists()
-    assert main(command) == 0 and 100 < len(server.seen) <= 180
+    assert main(command) == 0 and 50 < len(server.seen) <= 180
 
 
 @pytest.mark.parametrize(("heeded", "proviso"), [("leave it out", False), ("null", True)])
@@ -182,3 +182,24 @@ def test_the_first_proposal_answers_the_kind_of_miss(server, given, meant, advic
     suite = Suite([tool(at="string")], [sample(f"Make it {given}", {"at": meant})])
     [misses] = run(suite, Model("m", base_url=server.url)).analysis.misses.values()
     assert proposals(suite, "book.at", misses["book.at"])[0].endswith(advice)
+
+
+def test_improve_drops_a_wording_that_helps_alone_and_harms_beside_the_others(server):
+    def script(seen):
+        told = [name for name in "abc" if "(YYYY" in seen.description(name)]
+        if len(told) == 3:
+            return [("book", {})]
+        return [("book", {name: "2027-03-04" if name in told else "soon" for name in "abc"})]
+
+    server.script = script
+    dated = dict.fromkeys("abc", "2027-03-04")
+    suite = Suite([tool(a="string", b="string", c="string")], [sample(f"trip {n}", dated) for n in range(36)])
+    found = improve(suite, Model("m", base_url=server.url))
+    assert found.errors == (54, 18) and len(found.edits) == 2
+
+
+def test_a_larger_budget_pays_for_more_rounds(server):
+    server.script = lambda seen: [("book", {"day": days[seen.said] if "Must be" in seen.description("day") else "?"})]
+    days, suite = dates()
+    model = Model("m", base_url=server.url)
+    assert [improve(suite, model, budget=budget).errors for budget in (None, 220)] == [(20, 20), (20, 0)]

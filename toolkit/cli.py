@@ -64,7 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     improve.add_argument("--writer-base-url", metavar="URL", help="its endpoint, if not that of --model")
     improve.add_argument("--writer-api-key-env", metavar="VAR")
     improve.add_argument(
-        "--budget", type=int, metavar="N", help="the most calls to make (default: enough for two rounds)"
+        "--budget", type=int, metavar="N", help="the most calls to make (default: enough for one round)"
     )
     report = command("report", "rebuild every file from a run.json, offline", _output_flags, _gate_flags)
     report.add_argument("run", type=Path, metavar="RUN.json")

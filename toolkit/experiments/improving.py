@@ -6,7 +6,7 @@ from random import Random
 
 from toolkit.errors import ParamlabError, printable
 from toolkit.experiments.running import Watch, watcher
-from toolkit.experiments.tuning import Tuner, round_cost
+from toolkit.experiments.tuning import CHECKS, Tuner, round_cost
 from toolkit.models import Model
 from toolkit.report import Run
 from toolkit.runs.plan import Estimate, Plan
@@ -19,7 +19,6 @@ from toolkit.scoring.verdicts import LEVELS
 from toolkit.suite import Suite
 
 NAME = "improved"
-USUAL_ROUNDS = 2
 HELD_SHARE = 0.5
 
 
@@ -95,13 +94,13 @@ def _shares(
     if min(len(held), len(tuning)) < (fewest := fewest_samples(LEVELS[True])):
         raise ParamlabError(f"improve needs at least {fewest} labelled samples to tune on and {fewest} to hold out.")
 
-    def cost(samples: int, rounds: int) -> int:
-        return samples + rounds * round_cost(samples, has_writer) + 2 * len(held)
+    def cost(samples: int, checks: int = 1) -> int:
+        return samples + round_cost(samples, has_writer, checks) + 2 * len(held)
 
-    budget = cost(len(tuning), USUAL_ROUNDS) if budget is None else budget
-    if budget < cost(fewest, 1):
-        raise ParamlabError(f"the budget must be at least {cost(fewest, 1)} calls for this suite.")
-    if (affordable := max(n for n in range(len(tuning) + 1) if cost(n, 1) <= budget)) < len(tuning):
+    budget = cost(len(tuning), CHECKS) if budget is None else budget
+    if budget < cost(fewest):
+        raise ParamlabError(f"the budget must be at least {cost(fewest)} calls for this suite.")
+    if (affordable := max(n for n in range(len(tuning) + 1) if cost(n) <= budget)) < len(tuning):
         tuning = Random(seed).sample(tuning, affordable)
     return parts[0].with_samples(tuning), parts[1].with_samples(held), budget
 

@@ -1,7 +1,9 @@
-"""Looking for better wordings, in rounds of one sweep each."""
+"""Looking for better wordings, in rounds: a sweep finds the promising ones, and a run checks them together."""
 
 from collections import defaultdict
 from dataclasses import dataclass
+from math import ceil
+from typing import NamedTuple
 
 from toolkit.errors import ParamlabError
 from toolkit.experiments import writer
@@ -14,15 +16,25 @@ from toolkit.report.summary import warning
 from toolkit.runs.plan import Plan
 from toolkit.runs.runner import Runner
 from toolkit.scoring.analysis import Analysis, Miss
-from toolkit.scoring.tally import HELD_BACK, RIGHT_TOOL
+from toolkit.scoring.grading import Grade
+from toolkit.scoring.tally import WHOLE_CALL
 from toolkit.suite import Suite
 
 PATHS_A_ROUND, WORDINGS = 6, 3  # the largest sweep that needs only 18 prompts
 FEWEST_MISSES = 2  # one miss is no pattern
+CHECKS = 3  # the most runs that a round spends on combinations of its leaders
+
+Wordings = dict[str, str]  # by path
 
 
-def round_cost(samples: int, has_writer: bool) -> int:
-    return WORDINGS * samples + PATHS_A_ROUND * has_writer
+def round_cost(samples: int, has_writer: bool, checks: int = 1) -> int:
+    return (WORDINGS + checks) * samples + PATHS_A_ROUND * has_writer
+
+
+class Leader(NamedTuple):
+    promise: float  # the errors that it removed in the sweep
+    path: str
+    wording: str
 
 
 @dataclass
@@ -42,29 +54,36 @@ class Tuner:
     def run(self, suite: Suite) -> Run:
         return self._carry_out(Plan(suite, self.model, strict=self.strict, use_cache=self.use_cache))
 
-    def best_edits(self, budget: int) -> dict[str, str]:
-        edits: dict[str, str] = {}
-        weak = _weak(self.run(self.samples).analysis)
-        untried = {path: proposals(self.samples, path, misses) for path, misses in weak.items()}
-        while self.calls + round_cost(len(self.samples.samples), bool(self.writer)) <= budget:
-            chosen = [path for path in weak if untried.get(path)][:PATHS_A_ROUND]
-            if not chosen:
+    def best_edits(self, budget: int) -> Wordings:
+        edits: Wordings = {}
+        best, size = self.run(self.samples).analysis, len(self.samples.samples)
+        untried = {path: proposals(self.samples, path, misses) for path, misses in _weak(best).items()}
+        while self.calls + round_cost(size, bool(self.writer)) <= budget:
+            weak = [(path, misses) for path, misses in _weak(best).items() if untried.get(path)]
+            if not weak:
                 break
-            current = self.samples.edit(edits)
-            for path, written in self._written(current, {path: weak[path] for path in chosen}).items():
-                for place, text in enumerate(written):  # in turn with the rules' own
-                    untried[path].insert(2 * place, text)
-            for slot in range(1, WORDINGS):
-                current = current.with_variant(
-                    str(slot), {path: untried[path].pop(0) for path in chosen if untried[path]}
-                )
-            plan = sweep_plan(
-                current, self.model, seed=self.seed + self.calls, strict=self.strict, use_cache=self.use_cache
-            )
-            swept = self._carry_out(plan).analysis
-            edits |= {path: current.variants[name].edits[path]["description"] for path, name in _leaders(swept).items()}
-            weak = _weak(swept)
+            before, leaders = edits, self._sweep(edits, dict(weak[:PATHS_A_ROUND]), untried)
+            # Wordings that each help can do harm together, so only a combination that has been run is kept.
+            for combination in _combinations(leaders):
+                if self.calls + size > budget:
+                    break
+                checked = self.run(self.samples.edit(before | combination)).analysis
+                if _gain(best, checked) > 0:
+                    best, edits = checked, before | combination
+                elif edits != before:  # leaving more out will not help either
+                    break
         return edits
+
+    def _sweep(self, edits: Wordings, weak: dict[str, list[Miss]], untried: dict[str, list[str]]) -> list[Leader]:
+        """Sweep the next wordings of each weak path, taking them from `untried`."""
+        suite = self.samples.edit(edits)
+        for path, written in self._written(suite, weak).items():
+            for place, text in enumerate(written):  # in turn with the rules' own
+                untried[path].insert(2 * place, text)
+        for slot in range(1, WORDINGS):
+            suite = suite.with_variant(str(slot), {path: untried[path].pop(0) for path in weak if untried[path]})
+        plan = sweep_plan(suite, self.model, seed=self.seed + self.calls, strict=self.strict, use_cache=self.use_cache)
+        return _leaders(self._carry_out(plan).analysis)
 
     def _written(self, suite: Suite, weak: dict[str, list[Miss]]) -> dict[str, list[str]]:
         if not self.writer:
@@ -105,13 +124,30 @@ def _cost(miss: Miss) -> int:
     return 1 if miss.score else max(1, sum(score.outcome == "not_called" for score in miss.graded.grade.scores))
 
 
-def _leaders(analysis: Analysis) -> dict[str, str]:
-    """Each path's most promising wording. Promise is enough here, since the held-out samples give the verdict."""
-    own: dict[tuple[str, str], float] = defaultdict(float)
-    overall: dict[tuple[str, str], float] = defaultdict(float)
-    for cell in analysis.comparison:
-        key, gain = (cell["changed"], cell["variant"]), cell["delta"] * cell["n"]
-        own[key] += gain if cell["edited"] else 0
-        overall[key] += gain if cell["edited"] or cell["parameter"] in (RIGHT_TOOL, HELD_BACK) else 0
-    ranked = sorted(overall, key=lambda key: -overall[key])  # of equals, the likelier wording stays first
-    return {path: name for path, name in ranked[::-1] if min(own[path, name], overall[path, name]) > 0.5}
+def _leaders(swept: Analysis) -> list[Leader]:
+    """Each path's most promising wording, the best first. A tool's own description answers for every row."""
+    promise: dict[tuple[str, str], float] = defaultdict(float)
+    for cell in swept.comparison:
+        if cell["edited"] or (cell["changed"] in swept.suite.key.tools and cell["parameter"] != WHOLE_CALL):
+            promise[cell["changed"], cell["variant"]] += cell["delta"] * cell["n"]
+    leaders: dict[str, Leader] = {}
+    for (path, name), gain in sorted(promise.items(), key=lambda item: -round(item[1], 6)):
+        if gain > 0.5:
+            leaders.setdefault(path, Leader(gain, path, swept.suite.variants[name].edits[path]["description"]))
+    return list(leaders.values())
+
+
+def _combinations(leaders: list[Leader]) -> list[Wordings]:
+    """All the leaders, then the better half of them, and so on."""
+    sizes = dict.fromkeys(ceil(len(leaders) / 2**step) for step in range(CHECKS))
+    return [{each.path: each.wording for each in leaders[:size]} for size in sizes if size]
+
+
+def _gain(before: Analysis, after: Analysis) -> int:
+    """The errors removed, on the samples that both runs completed. A wrong reply is at least one."""
+
+    def errors(grade: Grade) -> int:
+        return max(grade.outcome != "correct", sum(score.outcome != "correct" for score in grade.scores))
+
+    pairs = ((old.grade, new.grade) for old, new in zip(before.graded, after.graded, strict=True))
+    return sum(errors(old) - errors(new) for old, new in pairs if "error" not in (old.outcome, new.outcome))
