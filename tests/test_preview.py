@@ -289,3 +289,21 @@ def test_an_odd_query_is_never_syntax():
     for text in odd_texts():
         assert "c" in ids({"query": f"password {text}"})
         assert ids({"query": [text], "topic": {"odd": text}}) == ""
+
+
+def _library(*documents):
+    parameters = {"properties": {name: {"type": "string"} for name in ("query", "town", "since")}}
+    search = {"documents": "d.jsonl", "filters": {"since": "updated >="}}
+    return Suite([{"name": "find", "parameters": parameters}], documents=documents, search=search)
+
+
+def test_a_search_is_blind_to_unicode_composition_and_odd_spaces():
+    suite = _library({"id": "a", "title": "Re\u0301sume\u0301", "town": " Sa\u0303o\xa0Paulo", "updated": "2027-01-31"})
+    found = preview_call(suite, "find", {"query": "résumé", "town": "São Paulo", "since": "2027-01-01"})
+    assert found["search"]["total_count"] == 1
+
+
+@pytest.mark.parametrize("day", ["31/01/2027", "1/31/2027", "31.01.2027", "2027/01/31", "31 Jan 2027", "Jan 31, 2027"])
+def test_a_date_that_cannot_be_ordered_is_refused_and_not_passed_over(day):
+    with pytest.raises(ParamlabError, match=r"document 'a' has updated .* YYYY-MM-DD"):
+        preview_call(_library({"id": "a", "updated": day}), "find", {})

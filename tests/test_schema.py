@@ -159,3 +159,17 @@ DOUBLING = {f"d{n}": {"properties": {side: {"$ref": f"#/$defs/d{n + 1}"} for sid
 def test_limits(past_a_limit):
     with pytest.raises(ParamlabError, match="limit"):
         past_a_limit()
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("```yaml\na: 1\n```", "Remove the lines"),
+        ("a:\n\tb: 1", "not tabs"),
+        ("a:\xa0one\nb:\n  c: 1", "no-break space"),
+        ("a: Format: ISO", "in quotes"),
+    ],
+)
+def test_a_common_slip_in_yaml_is_named(text, advice):
+    with pytest.raises(ParamlabError, match=advice):
+        parse_yaml(text)

@@ -310,3 +310,11 @@ def test_mangled_samples_and_paths_load_or_get_a_message(name):
         except ParamlabError:
             refused += 1
     assert refused
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"), [("[\n{}\n]", "Name this file .json"), ("```json\n{}\n```", "remove the lines")]
+)
+def test_a_jsonl_file_in_another_form_is_told_so(text, advice):
+    with pytest.raises(ParamlabError, match=advice):
+        read_samples("samples.jsonl", (), text.encode())

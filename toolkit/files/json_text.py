@@ -41,6 +41,7 @@ def _not_a_number(name: str) -> NoReturn:
 
 
 JSON = json.JSONDecoder(object_pairs_hook=_unique, parse_constant=_not_a_number)
+_SLIPS = {"+": 'JSON cannot join text with "+". Write it as one string', "`": "remove the lines that start with ```"}
 
 
 def parse_json(text: str, first_line: int = 1) -> Any:
@@ -48,8 +49,7 @@ def parse_json(text: str, first_line: int = 1) -> Any:
     try:
         value = JSON.decode(plain_json(text))
     except json.JSONDecodeError as error:
-        joined = error.doc[error.pos : error.pos + 1] == "+"
-        cause = 'JSON cannot join text with "+". Write it as one string' if joined else error.msg
+        cause = _SLIPS.get(error.doc[error.pos : error.pos + 1], error.msg)
         line = error.lineno + first_line - 1
         raise ParamlabError(f"line {line}: not valid JSON at column {error.colno}: {cause}.") from None
     except (ValueError, ParamlabError) as error:  # these carry no position, but a text of one line needs none

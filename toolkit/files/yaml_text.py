@@ -19,6 +19,12 @@ _SCALARS = {
     "merge": r"<<",
 }
 _RESOLVERS = [(f"tag:yaml.org,2002:{tag}", re.compile(rf"(?:{pattern})\Z")) for tag, pattern in _SCALARS.items()]
+_SLIPS = {
+    r"^\s*```": "Remove the lines that start with ```.",
+    r"^ *\t": "Indent with spaces, not tabs.",
+    r"(^ *|:)\xa0": "It has a no-break space, as text from a web page does. Type a plain one.",
+    r": [^'\"{\[\n]*: ": "Put text that holds ': ' in quotes.",
+}
 
 
 class YamlLoader(yaml.CSafeLoader):
@@ -80,10 +86,14 @@ def parse_yaml(text: str, loader: type[YamlLoader] = YamlLoader) -> Any:
         return yaml.load(text, loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = " Put text that holds ': ' in quotes." if "mapping values" in str(error.problem) else ""
-        raise ParamlabError(f"line {line}: not valid YAML: {error.problem}.{hint}") from None
+        raise ParamlabError(f"line {line}: not valid YAML: {error.problem}.{_advice(text, line)}") from None
     except (yaml.YAMLError, ValueError, KeyError) as error:
         raise ParamlabError(f"not valid YAML: {str(error).splitlines()[0]}.") from None
+
+
+def _advice(text: str, line: int) -> str:
+    near = "\n".join(text.split("\n")[max(0, line - 2) : line])  # a slip is often noticed a line late
+    return next((f" {advice}" for slip, advice in _SLIPS.items() if re.search(slip, near, re.MULTILINE)), "")
 
 
 def to_yaml(value: Any) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from threading import Lock
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from toolkit.errors import ParamlabError
 from toolkit.files import Json
@@ -77,4 +78,4 @@ class Library:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text)
+    return re.findall(r"[^\W_]+", normalize("NFC", text))

@@ -3,12 +3,22 @@
 import re
 from collections.abc import Callable
 from typing import Any
+from unicodedata import normalize
+
+from toolkit.suite.matchers import folded
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_OTHER_DAY = re.compile(r"(\d\d?([/.-])\d\d?\2\d{4}|\d{4}[/.]\d\d?[/.]\d\d?|(\d\d? \w{3,}|\w{3,} \d\d?),? \d{4})\b")
+
+
+def is_unorderable_date(value: Any) -> bool:
+    return isinstance(value, str) and bool(_OTHER_DAY.match(value))
 
 
 def _each(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+    """A list's elements, or a lone value. Text is evened out, apart from its letter case."""
+    values = value if isinstance(value, list) else [value]
+    return [" ".join(normalize("NFC", each).split()) if isinstance(each, str) else each for each in values]
 
 
 def _kind(value: Any) -> object:
@@ -22,12 +32,16 @@ def _shares(field: Any, wanted: Any) -> bool:
 
 
 def _equals(field: Any, wanted: Any) -> bool:
-    return bool(field == wanted) if isinstance(wanted, list) else _shares(field, wanted)
+    return (
+        isinstance(field, list) and _each(field) == _each(wanted)
+        if isinstance(wanted, list)
+        else _shares(field, wanted)
+    )
 
 
 def _contains(field: Any, wanted: Any) -> bool:
     if isinstance(field, str):
-        return all(isinstance(part, str) and part.casefold() in field.casefold() for part in _each(wanted))
+        return all(isinstance(part, str) and folded(part) in folded(field) for part in _each(wanted))
     return all(_shares(field, part) for part in _each(wanted))
 
 

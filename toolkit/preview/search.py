@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from toolkit.errors import ParamlabError, located, refuse_unknown
 from toolkit.files import Json, is_number, to_json
 from toolkit.preview.documents import Document, Library
-from toolkit.preview.filters import TESTS
+from toolkit.preview.filters import TESTS, is_unorderable_date
 from toolkit.schema.tool import Parameter, Tool
 from toolkit.suite.search import ROLES, read_rules
 
@@ -45,6 +45,9 @@ class Search:
         for leaf, rule in self.rules.items():
             with located(leaf.path):
                 refuse_unknown([rule.field], fields, "document field")
+            for document in self.library.documents if rule.operator in (">=", "<=") else ():
+                if is_unorderable_date(value := document.fields().get(rule.field)):
+                    raise ParamlabError(f"document {document.id!r} has {rule.field} {value!r}. Write it as YYYY-MM-DD.")
 
     def found(self, arguments: Json) -> frozenset[str]:
         query, filters, options = self._read(arguments)

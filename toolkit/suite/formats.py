@@ -47,6 +47,8 @@ def write_samples(name: str, samples: Sequence[Sample], tools: Sequence[Tool], b
 
 def _read_jsonl(data: bytes, tools: Sequence[Tool]) -> Records:
     for number, line in enumerate(re.split(r"\r\n|\r|\n", decode(data)), 1):
+        if line.strip() in ("[", "{"):
+            raise ParamlabError(f"line {number}: a .jsonl file has one whole object a line. Name this file .json.")
         if line.strip() and not line.lstrip().startswith(("//", "#")):
             yield f"line {number}", parse_json(line, number)
 
