@@ -21,11 +21,13 @@ from time import perf_counter, sleep
 from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
+import numpy as np
 import pandas as pd
 import psutil
 from tqdm.auto import tqdm
 
-from toolkit.files import Json, parse_yaml
+from toolkit import Suite
+from toolkit.files import Json
 from toolkit.models.exchange import Reply, Request
 from toolkit.models.local import LocalBackend
 from toolkit.models.local.backend import DEFAULTS
@@ -34,19 +36,12 @@ from toolkit.models.local.parsing import parse_reply
 from toolkit.models.local.prompt import SMOLLM_TEMPLATE, Prompter
 from toolkit.models.local.quantize import write_gguf
 from toolkit.models.local.source import DEFAULT_REPO
+from toolkit.runs.plan import Plan
+from toolkit.scoring.grading import Grader
+from toolkit.scoring.statistics import paired_interval
 
 Answer = Callable[[list[Request]], list[Reply]]
 HELLO = Request([], [{"role": "user", "content": "Say yes."}])
-
-
-def read_requests(suite: Path) -> list[Request]:
-    tools = [{"type": "function", "function": tool} for tool in parse_yaml(next(suite.glob("tools.*")).read_text())]
-    system = {"role": "system", "content": parse_yaml((suite / "suite.yaml").read_text())["system"]}
-    conversations = [json.loads(line)["messages"] for line in (suite / "samples.jsonl").read_text().splitlines()]
-    return [
-        Request(tools, [system, *([{"role": "user", "content": each}] if isinstance(each, str) else each)])
-        for each in conversations
-    ]
 
 
 def measure(answer: Answer, requests: list[Request], process: psutil.Process) -> tuple[Json, list[Reply]]:
@@ -138,17 +133,27 @@ def answer_with_ollama(port: int, parallel: int) -> Answer:
     return answer
 
 
+def accuracies(plan: Plan, replies: list[Reply]) -> np.ndarray:
+    """The share of its parameters that each timed sample got right, or whether it held back where it should."""
+    grader = Grader(plan.suite)
+    timed = zip(plan.suite.samples[1:], replies, strict=True)
+    grades = [grader.grade(sample, plan.offers["baseline"], reply) for sample, reply in timed]
+    return np.array([np.mean([each.outcome == "correct" for each in grade.scores or [grade]]) for grade in grades])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("suite", nargs="?", type=Path, default=Path(__file__).parents[1] / "data" / "flights")
-    parser.add_argument("--samples", type=int, default=32, help="how many to time, after the first")
+    parser.add_argument("--samples", type=int, default=64, help="the most to time, after the first")
     parser.add_argument("--ollama", default="ollama", help="the program, if it is not on PATH")
     parser.add_argument("--parallel", type=int, default=1, help="requests that Ollama answers at once")
     parser.add_argument("--gguf", type=Path, help="the default model's 8-bit GGUF file, to save making it again")
     options = parser.parse_args()
     if not (ollama := shutil.which(options.ollama)):
         parser.error("Ollama was not found. Install it, or give its place with --ollama.")
-    requests = read_requests(options.suite)[: options.samples + 1]
+    suite = Suite.load(options.suite).select(variants=[])
+    plan = Plan(suite.with_samples([each for each in suite.samples if each.is_scored][: options.samples + 1]), "local")
+    requests = [job.request for job in plan.jobs]
 
     in_fresh_process(answer_locally, [HELLO])  # converts the model if need be, which is no part of loading it
     local, ours = in_fresh_process(measure_local, requests)
@@ -165,6 +170,9 @@ def main() -> None:
     print(
         f"{sum(a.calls == b.calls for a, b in zip(ours, theirs, strict=True))} of {len(ours)} samples got equal calls."
     )
+    mine, other = accuracies(plan, ours), accuracies(plan, theirs)
+    low, high = paired_interval(mine - other)
+    print(f"Accuracy: {mine.mean():.1%} and {other.mean():.1%}, a difference of {low:+.1%} to {high:+.1%}.")
 
 
 if __name__ == "__main__":
