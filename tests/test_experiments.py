@@ -203,3 +203,24 @@ def test_a_larger_budget_pays_for_more_rounds(server):
     days, suite = dates()
     model = Model("m", base_url=server.url)
     assert [improve(suite, model, budget=budget).errors for budget in (None, 220)] == [(20, 20), (20, 0)]
+
+
+def test_improve_shows_whole_calls_in_the_tools_description_from_the_tuning_samples_alone(server):
+    def script(seen):
+        seat = None if '"seat": null' in seen.tools[0]["description"] else "aisle"
+        return [("book", {"city": seen.said, "seat": seat})]
+
+    server.script = script
+    samples = [sample(f"City {n}", {"city": f"City {n}"}) for n in range(24)]
+    suite = Suite([tool(city="string", seat="string")], samples)
+    found = improve(suite, Model("m", base_url=server.url))
+    first, second = (f'{{"city": "{each.id}", "seat": null}}' for each in suite.split()[0].samples[:2])
+    assert found.errors == (12, 0) and found.edits == {"book": f"Book. Example arguments: {first} or {second}"}
+
+
+def test_example_calls_hold_no_matcher_and_no_value_too_long_for_a_description(server):
+    server.script = lambda seen: [("book", {"note": "?"})]
+    notes = [{"$any_of": ["a", "b"]}, "long " * 200, "$5", "$5"]
+    suite = Suite([tool(note="string")], [sample(f"trip {n}", {"note": note}) for n, note in enumerate(notes)])
+    [misses] = run(suite, Model("m", base_url=server.url)).analysis.misses.values()
+    assert proposals(suite, "book", misses["book.note"]) == ['Book. Example arguments: {"note": "$5"}']

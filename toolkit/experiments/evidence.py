@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolkit.files import to_json
-from toolkit.schema.tool import Parameter
+from toolkit.schema.tool import Parameter, Tool
 from toolkit.scoring.analysis import Miss
-from toolkit.suite.matchers import folded
+from toolkit.suite import Suite
+from toolkit.suite.matchers import MATCHERS, folded
 from toolkit.suite.sample import transcript
 
 _FORMATS = {
@@ -71,3 +72,19 @@ def extent_advice(misses: list[Miss]) -> str:
         "with nothing added": any(meant in given for given, meant in pairs),
     }
     return " and ".join(filter(advice.get, advice)) or "exactly as the user gave it"
+
+
+def example_calls(suite: Suite, tool: Tool, nulls: set[str]) -> Iterator[str]:
+    """The labels' arguments, the sparest first. Of the parameters that a label leaves out, `nulls` are shown."""
+    labels = [call.arguments for sample in suite.samples for call in sample.expect or () if call.tool == tool.name]
+    for label in sorted(filter(None, labels), key=len):
+        shown = {
+            name: label.get(name) for name, each in tool.root.children.items() if name in label or each.path in nulls
+        }
+        if not any(f'"{matcher}":' in to_json(shown) for matcher in MATCHERS):
+            yield to_json(shown)
+
+
+def cost(miss: Miss) -> int:
+    """A call that was not made loses every one of its parameters."""
+    return 1 if miss.score else max(1, sum(score.outcome == "not_called" for score in miss.graded.grade.scores))

@@ -131,7 +131,8 @@ def _remarks(result: Run, errors: tuple[int, int], tuned_on: int, *, found: bool
             "No wording beat the baseline while tuning, so nothing is recommended. "
             f"{where}, it makes {errors[0]} parameter errors."
         )
-    return conclusion, f"The wordings were tuned on {tuned_on} other samples. No held-out sample had a part in them."
+    origin = f"The wordings were tuned on {tuned_on} other samples, and may quote their values."
+    return conclusion, f"{origin} No held-out sample had a part in them."
 
 
 def _proviso(result: Run) -> str:

@@ -3,10 +3,11 @@
 from collections import Counter
 from typing import Any
 
-from toolkit.experiments.evidence import corrections, extent_advice, shared_form
+from toolkit.experiments.evidence import corrections, cost, example_calls, extent_advice, shared_form
 from toolkit.files import to_json
 from toolkit.schema.conditions import in_words, needed_when
 from toolkit.schema.lint import lint_tool
+from toolkit.schema.lint.targets import AZURE_DESCRIPTION_LENGTH
 from toolkit.schema.tool import Parameter, Tool, find
 from toolkit.scoring.analysis import Miss
 from toolkit.suite import Suite
@@ -70,6 +71,25 @@ def _on_presence(base: str, suite: Suite, tool: Tool, parameter: Parameter) -> l
 
 def _for_tool(suite: Suite, tool: Tool, misses: list[Miss]) -> list[Sentences]:
     base = (tool.description.strip() or tool.name.replace("_", " ")).rstrip(".")
+    wrong_calls = [miss for miss in misses if not miss.score]
+    by_example, on_calling = _by_example(base, suite, tool, misses), _on_calling(base, suite, tool, wrong_calls)
+    if sum(map(cost, wrong_calls)) > sum(map(cost, misses)) / 2:
+        return [*on_calling[:2], *by_example, *on_calling[2:]]
+    return [*by_example, *(on_calling if wrong_calls else [])]
+
+
+def _by_example(base: str, suite: Suite, tool: Tool, misses: list[Miss]) -> list[Sentences]:
+    """A small model follows two whole calls where it ignores advice on each parameter."""
+    invented = {score.parameter for _, score in misses if score and score.outcome == "invented"}
+    lead, wordings = f"{base}. Example arguments: ", []
+    room = (AZURE_DESCRIPTION_LENGTH - len(f"{lead} or ")) / 2
+    for nulls in (set(), invented):
+        calls = [call for call in dict.fromkeys(example_calls(suite, tool, nulls)) if len(call) < room]
+        wordings += [[f"{lead}{' or '.join(calls[:2])}"]] if calls else []
+    return wordings
+
+
+def _on_calling(base: str, suite: Suite, tool: Tool, misses: list[Miss]) -> list[Sentences]:
     purpose = base.split(". ")[0]
     when = f"Call this whenever the user wants to {purpose[:1].lower()}{purpose[1:]}."
     needs = ", ".join(_required(tool))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from toolkit.errors import ParamlabError
 from toolkit.experiments import writer
+from toolkit.experiments.evidence import cost
 from toolkit.experiments.proposals import proposals
 from toolkit.experiments.running import Watch, carry_out
 from toolkit.experiments.sweeping import sweep_plan
@@ -15,6 +16,7 @@ from toolkit.report import Run
 from toolkit.report.summary import warning
 from toolkit.runs.plan import Plan
 from toolkit.runs.runner import Runner
+from toolkit.schema.tool import find
 from toolkit.scoring.analysis import Analysis, Miss
 from toolkit.scoring.grading import Grade
 from toolkit.scoring.tally import WHOLE_CALL
@@ -105,7 +107,7 @@ class Tuner:
 
 
 def _weak(analysis: Analysis) -> dict[str, list[Miss]]:
-    """The misses that each description could prevent, the most first. A missed call is laid to the tool's."""
+    """The misses that each description could prevent, the most first. A tool's own could prevent any of them."""
     found: dict[str, list[Miss]] = defaultdict(list)
     for graded in analysis.graded:
         if graded.grade.outcome != "error" and not graded.grade.has_right_tools:
@@ -114,14 +116,10 @@ def _weak(analysis: Analysis) -> dict[str, list[Miss]]:
                 found[tool].append(Miss(graded, None))
         for score in graded.grade.scores:
             if score.kind == "leaf" and score.outcome not in ("correct", "not_called"):
-                found[score.parameter].append(Miss(graded, score))
-    most_first = sorted(found.items(), key=lambda item: -sum(map(_cost, item[1])))
+                for path in (score.parameter, find(analysis.suite.tools, score.parameter)[0].name):
+                    found[path].append(Miss(graded, score))
+    most_first = sorted(found.items(), key=lambda item: -sum(map(cost, item[1])))
     return {path: misses for path, misses in most_first if len(misses) >= FEWEST_MISSES}
-
-
-def _cost(miss: Miss) -> int:
-    """A call that was not made loses every one of its parameters."""
-    return 1 if miss.score else max(1, sum(score.outcome == "not_called" for score in miss.graded.grade.scores))
 
 
 def _leaders(swept: Analysis) -> list[Leader]:
