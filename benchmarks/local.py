@@ -37,6 +37,7 @@ from toolkit.models.local.prompt import SMOLLM_TEMPLATE, Prompter
 from toolkit.models.local.quantize import write_gguf
 from toolkit.models.local.source import DEFAULT_REPO
 from toolkit.runs.plan import Plan
+from toolkit.schema.variant import BASELINE
 from toolkit.scoring.grading import Grader
 from toolkit.scoring.statistics import paired_interval
 
@@ -137,7 +138,7 @@ def accuracies(plan: Plan, replies: list[Reply]) -> np.ndarray:
     """The share of its parameters that each timed sample got right, or whether it held back where it should."""
     grader = Grader(plan.suite)
     timed = zip(plan.suite.samples[1:], replies, strict=True)
-    grades = [grader.grade(sample, plan.offers["baseline"], reply) for sample, reply in timed]
+    grades = [grader.grade(sample, plan.offers[BASELINE], reply) for sample, reply in timed]
     return np.array([np.mean([each.outcome == "correct" for each in grade.scores or [grade]]) for grade in grades])
 
 

@@ -9,7 +9,8 @@ from toolkit.files import to_json
 from toolkit.schema.tool import Parameter, Tool
 from toolkit.scoring.analysis import Miss
 from toolkit.suite import Suite
-from toolkit.suite.matchers import MATCHERS, folded
+from toolkit.suite.answer_key import has_matcher
+from toolkit.suite.matchers import folded
 from toolkit.suite.sample import transcript
 
 _FORMATS = {
@@ -81,7 +82,7 @@ def example_calls(suite: Suite, tool: Tool, nulls: set[str]) -> Iterator[str]:
         shown = {
             name: label.get(name) for name, each in tool.root.children.items() if name in label or each.path in nulls
         }
-        if not any(f'"{matcher}":' in to_json(shown) for matcher in MATCHERS):
+        if not has_matcher(shown):
             yield to_json(shown)
 
 

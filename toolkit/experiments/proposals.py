@@ -84,8 +84,8 @@ def _by_example(base: str, suite: Suite, tool: Tool, misses: list[Miss]) -> list
     lead, wordings = f"{base}. Example arguments: ", []
     room = (AZURE_DESCRIPTION_LENGTH - len(f"{lead} or ")) / 2
     for nulls in (set(), invented):
-        calls = [call for call in dict.fromkeys(example_calls(suite, tool, nulls)) if len(call) < room]
-        wordings += [[f"{lead}{' or '.join(calls[:2])}"]] if calls else []
+        if calls := [call for call in dict.fromkeys(example_calls(suite, tool, nulls)) if len(call) < room]:
+            wordings.append([lead + " or ".join(calls[:2])])
     return wordings
 
 

@@ -47,7 +47,7 @@ class AnswerKey:
                     f"{'.'.join(map(str, [call.tool, *violation.at]))}: {violation.message}, and the sample has none. "
                     'Give its value or {"$any": true}, or use `ask` if the user did not say it.'
                 )
-            if not _has_matcher(call.arguments):
+            if not has_matcher(call.arguments):
                 raise ParamlabError(f"{'.'.join(map(str, [call.tool, *violation.at]))}: {violation.message}.")
 
     def check_variant(self, offer: Offer, samples: Sequence[Sample]) -> None:
@@ -92,7 +92,7 @@ def expected_values(
                 yield from expected_values(parameter, inner, check=check, matchers=matchers)
         elif matchers:
             yield parameter, expected
-    elif isinstance(expected, list) and parameter.item and (parameter.children or _has_matcher(expected)):
+    elif isinstance(expected, list) and parameter.item and (parameter.children or has_matcher(expected)):
         for each in expected:
             yield from expected_values(parameter.item, each, check=check, matchers=matchers)
     elif isinstance(expected, dict) and not parameter.item and (parameter.children or not parameter.keys):
@@ -106,7 +106,7 @@ def expected_values(
     elif check and _like_matcher(expected) and parameter.type != "object":
         with located(parameter.path):
             refuse_unknown(expected, MATCHERS, "matcher")
-    elif not _has_matcher(expected):
+    elif not has_matcher(expected):
         yield parameter, expected
     elif check:
         with located(parameter.path):
@@ -121,8 +121,8 @@ def _inside(value: Any) -> list[Any]:
     return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
 
 
-def _has_matcher(expected: Any) -> bool:
-    return bool(matcher_name(expected)) or any(map(_has_matcher, _inside(expected)))
+def has_matcher(expected: Any) -> bool:
+    return bool(matcher_name(expected)) or any(map(has_matcher, _inside(expected)))
 
 
 def _check_nested(expected: Any) -> None:
