@@ -10,6 +10,7 @@ from toolkit.schema.dialects import render_prompt
 from toolkit.schema.tool import Tool, find
 from toolkit.schema.variant import BASELINE, Variant
 from toolkit.suite.answer_key import AnswerKey, expected_values
+from toolkit.suite.groups import group_numbers
 from toolkit.suite.sample import Sample, transcript
 
 SETTINGS = ("system", "presence_only", "trigger", "search")
@@ -34,6 +35,17 @@ class Contents:
         """The full paths of the leaves that are scored only on being given."""
         paths = self.settings.get("presence_only", ())
         return frozenset(leaf.path for path in paths for leaf in find(self.tools, path)[1].leaves)
+
+    @cached_property
+    def groups(self) -> dict[str, int]:
+        """The number of each sample's group, by its id."""
+        return group_numbers(self.samples)
+
+    @cached_property
+    def held_out(self) -> set[str]:
+        """The ids of the samples tagged `held-out`, and of the rest of their groups."""
+        held = {self.groups[sample.id] for sample in self.samples if sample.is_held_out}
+        return {name for name, group in self.groups.items() if group in held} if held else set()
 
     @cached_property
     def fingerprint(self) -> str:

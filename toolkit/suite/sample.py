@@ -1,5 +1,6 @@
 """One conversation, and what the model should do next."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
@@ -28,6 +29,7 @@ class Sample:
     skip: bool | str = False  # true, or the reason
     note: str = ""
     vars: Json = field(default_factory=dict)  # fills the prompt of a Latitude file
+    group: str = ""  # shared by samples that are one piece of evidence, such as the turns of a conversation
     where: str = field(default="", compare=False, repr=False)  # its file and line, for messages
 
     @property
@@ -66,6 +68,7 @@ class Sample:
             ask=ask,
             tags=_names(data, "tags"),
             proposed=_calls(data.get("proposed")),
+            group=str(data.get("group", "")) or _logged_conversation(data),
             where=where,
             **{key: data[key] for key in ("source", "skip", "note", "vars") if key in data},
         )
@@ -90,7 +93,20 @@ class Sample:
 
 
 KEYS = [each.name for each in fields(Sample) if each.name != "where"]
-_KINDS: dict[str, Any] = {"id": str | int, "source": str, "note": str, "skip": bool | str, "vars": dict}
+_KINDS: dict[str, Any] = {
+    "id": str | int,
+    "group": str | int,
+    "source": str,
+    "note": str,
+    "skip": bool | str,
+    "vars": dict,
+}
+
+
+def _logged_conversation(data: Json) -> str:
+    """A turn cut from a log has an id that is its conversation's name and its number."""
+    turn = re.fullmatch(r"(.+)-\d+", str(data.get("id", "")))
+    return turn[1] if turn and data.get("source", "").partition(",")[0] == "log" else ""
 
 
 def identified(samples: Iterable[Sample | Json]) -> tuple[Sample, ...]:

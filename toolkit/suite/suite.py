@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from random import Random
 from typing import Any
 
 from toolkit.errors import ParamlabError, located, refuse_unknown
@@ -18,6 +17,7 @@ from toolkit.suite.contents import SETTINGS, Contents
 from toolkit.suite.creating import create_folder
 from toolkit.suite.folder import Folder
 from toolkit.suite.formats import read_samples
+from toolkit.suite.groups import drawn
 from toolkit.suite.problems import problems
 from toolkit.suite.sample import Sample, identified
 
@@ -171,10 +171,8 @@ class Suite(Contents):
         return self._part(samples[:limit])._with(variants=others)
 
     def split(self, share: float = 0.5, seed: int = 0) -> tuple["Suite", "Suite"]:
-        """The samples to tune on, and the labelled ones held out: those tagged `held-out`, or else a random share."""
-        labelled = [sample for sample in self.samples if sample.is_scored]
-        held = {sample.id for sample in self.samples if sample.is_held_out}
-        held = held or set(Random(seed).sample(sorted(each.id for each in labelled), round(len(labelled) * share)))
+        """The samples to tune on and those held out, in whole groups: any tagged `held-out`, or else a random share."""
+        held = self.held_out or drawn(self.samples, self.groups, share, seed)
         return (
             self._part([sample for sample in self.samples if sample.id not in held]),
             self._part([sample for sample in self.samples if sample.id in held]),
