@@ -59,20 +59,29 @@ class Validator:
         formats = jsonschema.Draft202012Validator.FORMAT_CHECKER
         # An empty registry means that a remote `$ref` is never fetched.
         self._whole = _validator_class(draft)(schema, format_checker=formats, registry=Registry())
-        self._known: dict[tuple[str, str], list[Violation]] = {}
+        self._known: dict[tuple[int, str], tuple[Any, list[Violation]]] = {}
 
     def violations(self, value: Any, parameter: Parameter | None = None) -> list[Violation]:
         """How a value breaks one parameter's schema or, with no parameter, how arguments break the tool's."""
-        key = (parameter.path if parameter else "", repr(value))
+        return self._check(value, parameter.raw if parameter else self.tool.parameters)
+
+    def accepts(self, value: Any, schema: Any) -> bool:
+        """Whether a value keeps to a part of the tool's schema, such as one branch of a union."""
+        return not self._check(value, schema)
+
+    def _check(self, value: Any, schema: Any) -> list[Violation]:
+        key = (id(schema), repr(value))
         if key not in self._known:
-            errors = self._whole.descend(value, parameter.raw) if parameter else self._whole.iter_errors(value)
+            whole = schema is self.tool.parameters
+            errors = self._whole.iter_errors(value) if whole else self._whole.descend(value, schema)
             try:
-                self._known[key] = [_violation(error) for error in errors]
+                # Holding the schema keeps its id from being used again.
+                self._known[key] = (schema, [_violation(error) for error in errors])
             except ParamlabError:
                 raise
             except Exception as error:  # jsonschema fails in many ways on a schema that is itself broken
                 raise ParamlabError(f"{self.tool.name}: its schema cannot be applied: {error}") from None
-        return self._known[key]
+        return self._known[key][1]
 
 
 def _violation(error: jsonschema.ValidationError) -> Violation:
