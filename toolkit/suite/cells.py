@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from toolkit.errors import ParamlabError
-from toolkit.files import parse_json, to_json
+from toolkit.files import is_number, parse_json, to_json
 from toolkit.schema.keywords import alternatives, listed, types
 from toolkit.schema.tool import Parameter
 
@@ -16,6 +16,12 @@ BOOLEANS = dict.fromkeys(["true", "yes", "y", "1"], True) | dict.fromkeys(["fals
 _NUMERIC_DATE = re.compile(r"(\d\d?)([/.-])(\d\d?)\2\d{2,4}\b")
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
+_DECIMALS = re.compile(r"\d([.,])(?:\d\d?|\d{4,})\s*$")
+_LIST_MARK = re.compile(r"[;\n]|,\s")  # unlike a bare comma, these are never part of a number
+FIRST_ROUNDED = 10**15  # a spreadsheet keeps 15 digits
+# How it shows a number of 12 digits or more, and so how it writes one to CSV.
+_SHORTENED = re.compile(r"[-+]?\d(([.,]\d+)?E|[.,]\d{5}e)\+0?(1[1-9]|[2-9]\d|[1-9]\d\d)")
+_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!)|#{7,}")
 
 
 def inert(text: str) -> str:
@@ -36,6 +42,18 @@ def as_text(cell: Any) -> str:
     return cell.isoformat() if isinstance(cell, date) else to_json(cell) if isinstance(cell, bool) else str(cell)
 
 
+def refuse_damaged(cell: Any) -> None:
+    """Refuse a cell in which a spreadsheet has replaced what was typed."""
+    text = as_text(cell).strip()
+    if _SHORTENED.fullmatch(text) or (is_number(cell) and abs(cell) >= FIRST_ROUNDED):
+        raise ParamlabError(
+            f"{text} looks like a number that a spreadsheet has rounded. "
+            "Format the column as text and type every digit again. If it is exact, write it like 6.02e23."
+        )
+    if _ERROR.fullmatch(text):
+        raise ParamlabError(f"it holds the spreadsheet's error {text}. Put a value there.")
+
+
 @dataclass(frozen=True)
 class Habits:
     """How one table writes dates and numbers, where its own cells settle that."""
@@ -50,8 +68,10 @@ class Habits:
             if isinstance(cell, str) and _date_format(parameter) and (found := _NUMERIC_DATE.match(cell.strip())):
                 if (int(found[1]) > 12) != (int(found[3]) > 12):
                     orders.add(int(found[1]) > 12)
-            elif isinstance(cell, str) and parameter.type == "number":
-                marks |= set(re.findall(r"\d([.,])(?:\d\d?|\d{4,})\s*$", cell))
+            elif isinstance(cell, str) and parameter.element.type == "number":
+                numbers = _LIST_MARK.split(cell) if parameter.item else [cell]
+                if not parameter.item or numbers[1:] or "," not in cell:  # a list's lone `1,5` settles nothing
+                    marks |= {found[1] for each in numbers if (found := _DECIMALS.search(each))}
         usual = None if delimiter == ";" or marks else "."
         return cls(orders.pop() if len(orders) == 1 else None, marks.pop() if len(marks) == 1 else usual)
 
@@ -63,8 +83,10 @@ def typed(cell: Any, parameter: Parameter, habits: Habits = Habits()) -> Any:
     if re.match(r'\{\s*"\$', text) or (text[:1] in ("[", "{") and kinds != ["string"]):
         return parse_json(text)
     if parameter.type == "array":
-        pieces = [piece for piece in re.split(r"[;\n]" if re.search(r"[;\n]", text) else ",", text) if piece.strip()]
-        return [typed(piece, parameter.item, habits) if parameter.item else piece.strip() for piece in pieces]
+        if not parameter.item:
+            return _pieces(text, "", habits)
+        pieces = _pieces(text, parameter.item.type, habits) if isinstance(cell, str) else [cell]
+        return [typed(piece, parameter.item, habits) for piece in pieces]
     for choice in listed(parameter.schema, "enum"):
         if as_text(choice) == text:
             return choice
@@ -77,6 +99,18 @@ def typed(cell: Any, parameter: Parameter, habits: Habits = Habits()) -> Any:
     if "string" in kinds or not kinds:  # text is allowed too, so only a plainly written number is one
         return parse_json(text) if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", text) else text
     return _number(text, parameter, habits if isinstance(cell, str) else Habits())
+
+
+def _pieces(text: str, kind: str, habits: Habits) -> list[str]:
+    """The items of a list. Among numbers, a comma may also mark decimals or thousands."""
+    separator = r"[;\n]" if re.search(r"[;\n]", text) else ","
+    if separator == "," and kind in ("number", "integer"):
+        has_decimals = kind == "number" and re.fullmatch(r"[-+]?[\d. ]*\d,\d+([eE][-+]?\d+)?", text)
+        if _LIST_MARK.search(text) or (has_decimals and habits.decimal_mark == ","):
+            separator = _LIST_MARK.pattern
+        elif (has_decimals and not habits.decimal_mark) or re.search(r"^[-+]?\d\d?(,\d{3})+(\.\d+)?$|\d,0\d", text):
+            raise ParamlabError(f"{text!r} could be one number or several. Write it as JSON, such as [1.5] or [1, 5].")
+    return [piece.strip() for piece in re.split(separator, text) if piece.strip()]
 
 
 def _number(text: str, parameter: Parameter, habits: Habits) -> Any:

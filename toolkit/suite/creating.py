@@ -1,17 +1,13 @@
-"""Writing a suite to a new folder."""
-
-from pathlib import Path
+"""The files of a suite in a new folder."""
 
 from toolkit.files import to_json, to_yaml
-from toolkit.files.disk import refuse_occupied, write_together
 from toolkit.schema.dialects import convert, file_name
 from toolkit.suite.contents import Contents
 from toolkit.suite.formats import write_samples
 
 
-def create_folder(path: Path, suite: Contents, dialect: str) -> None:
+def new_files(suite: Contents, dialect: str) -> dict[str, bytes]:
     """Only the tools are taken from their file, and nothing else that it held."""
-    refuse_occupied(path)
     dialect = "latitude" if suite.prompt else dialect
     texts = {file_name(dialect): convert(suite.tools, dialect)[0] + (suite.prompt or "")}
     texts |= {f"{role}.yaml": to_yaml(mapping) for role, mapping in suite.mappings.items() if mapping}
@@ -19,4 +15,4 @@ def create_folder(path: Path, suite: Contents, dialect: str) -> None:
         lines = "".join(f"{to_json(document)}\n" for document in suite.documents)
         texts[name] = lines if name.endswith(".jsonl") else to_json(suite.documents, 2)
     files = {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
-    write_together(path, files | {"samples.jsonl": write_samples("samples.jsonl", suite.samples, suite.tools)})
+    return files | {"samples.jsonl": write_samples("samples.jsonl", suite.samples, suite.tools)}

@@ -1,20 +1,18 @@
 """A suite's files on disk: what was read from them, and writing back only what changed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from toolkit.errors import ParamlabError, located, suggest
-from toolkit.files import Json, decode, parse_yaml, read_bytes, to_yaml
+from toolkit.files import Json, decode, parse_yaml, read_bytes
 from toolkit.files.disk import write_together
 from toolkit.files.splice import spliced
 from toolkit.schema import dialects
-from toolkit.schema.dialects.losses import worded
-from toolkit.schema.tool import Tool
 from toolkit.suite.contents import Contents
 from toolkit.suite.formats import FORMATS, read_records, read_samples, write_samples
-from toolkit.suite.sample import Sample
+from toolkit.suite.sample import Sample, identified
 
 _SUFFIXES = {
     "tools": (".json", ".jsonc", ".json5", ".yaml", ".yml", ".promptl", ".md", ".txt", ".tsv"),
@@ -27,16 +25,19 @@ _SUFFIXES = {
 class Folder:
     """Shared by every suite that descends from one load, so each of them knows what is on disk now."""
 
-    def __init__(self, path: Path) -> None:
-        if not path.is_dir():
+    def __init__(self, path: Path, unwritten: Mapping[str, bytes | None] = {}) -> None:
+        """`unwritten` stands in for the files of those names, and None for one that is to go."""
+        if not path.is_dir() and not unwritten:
             raise ParamlabError(f"{path}: no such folder. A suite is a folder, and `paramlab new` makes one.")
-        self.path, self._shown = path.resolve(), path
-        names = sorted(each.name for each in path.iterdir())
+        self.path, self._shown, self._unwritten = path.resolve(), path, dict(unwritten)
+        present = {each.name for each in path.iterdir()} if path.is_dir() else set()
+        names = sorted(name for name in {*present, *unwritten} if unwritten.get(name, b"") is not None)
         self._names = {role: self._name_of(role, names) for role in _SUFFIXES}
         if self._names["tools"] not in names:
             raise ParamlabError(f"{path}: it has no tools file, such as tools.json. {suggest('tools.json', names)}")
-        self._bytes = {role: read_bytes(path / name) if name in names else None for role, name in self._names.items()}
+        self._bytes = {role: self._read(name) if name in names else None for role, name in self._names.items()}
         self._saved: Json = {}
+        self._samples: tuple[Sample, ...] | None = None
         with located(self.place("tools")):
             self.tools_file = dialects.parse_tools(self._text("tools"), self.path.name)
 
@@ -55,6 +56,10 @@ class Folder:
             )
         return found[0] if found else role + _SUFFIXES[role][0]
 
+    def _read(self, name: str) -> bytes:
+        data = self._unwritten.get(name)
+        return read_bytes(self._shown / name) if data is None else data
+
     def _text(self, role: str) -> str:
         return decode(self._bytes[role] or b"")
 
@@ -67,9 +72,11 @@ class Folder:
         line = text.count("\n", 0, at) + 1
         return f"{self._shown / self._names[role]}{f': line {line}' if keys else ''}"
 
-    def read_samples(self) -> list[Sample]:
-        data = self._bytes["samples"]
-        return read_samples(self.place("samples"), self.tools_file.tools, data) if data else []
+    def read_samples(self) -> tuple[Sample, ...]:
+        if self._samples is None:
+            data = self._bytes["samples"]
+            self._samples = identified(read_samples(self.place("samples"), self.tools_file.tools, data) if data else [])
+        return self._samples
 
     def read_mapping(self, role: str) -> Json:
         with located(self.place(role)):
@@ -82,7 +89,7 @@ class Folder:
         # A suite may come from a stranger, so it cannot read outside its folder.
         if not (self.path / name).resolve().is_relative_to(self.path):
             raise ParamlabError(f"{self.place('suite', 'documents')}: the documents must be inside the suite's folder.")
-        return read_records(str(self._shown / name), read_bytes(self._shown / name))
+        return read_records(str(self._shown / name), self._read(name))
 
     def remember(self, suite: Contents) -> None:
         self._saved = _values(suite)
@@ -92,67 +99,78 @@ class Folder:
 
     def tools_diff(self, suite: Contents) -> str:
         new, losses = dialects.with_tools(self.tools_file, suite.tools, suite.origins)
-        on_disk = dialects.parse_tools(self._text("tools"), self.path.name)
-        return dialects.diff(on_disk, new) + "".join(f"Not kept: {loss}\n" for loss in losses)
+        return dialects.diff(self._tools_on_disk(), new) + "".join(f"Not kept: {loss}\n" for loss in losses)
 
-    def save(self, suite: Contents, dialect: str | None, lossy: bool) -> None:
-        roles = list(dict.fromkeys([*self.changed(suite), *(["tools"] if dialect else [])]))
-        for role in roles:
-            path = self.path / self._names[role]
-            if (read_bytes(path) if path.exists() else None) != self._bytes[role]:
-                raise ParamlabError(
-                    f"{self.place(role)} changed on disk after it was read, so nothing was saved. "
-                    "Save to a new folder, or load the suite again."
-                )
-        names = self._names | ({"tools": dialects.file_name(dialect)} if dialect else {})
-        contents = {role: self._content(role, suite, dialect, lossy) for role in roles}
+    def changed_on_disk(self) -> list[str]:
+        paths = {role: self.path / name for role, name in self._names.items()}
+        return [role for role, at in paths.items() if (read_bytes(at) if at.exists() else None) != self._bytes[role]]
+
+    def holding(self, suite: Contents, dialect: str | None) -> "Folder":
+        """The folder as it would be with this suite saved in it. Nothing is written."""
+        roles = dict.fromkeys([*self.changed(suite), *(["tools"] if dialect else [])])
+        new = self._rewritten(roles, suite, dialect)
+        if "tools" in roles and "samples" not in roles and not new._gives(suite.samples):
+            return self._rewritten([*roles, "samples"], suite, dialect)  # as a table's cells are read by the schema
+        return new
+
+    def become(self, new: "Folder", suite: Contents, *, is_converted: bool) -> None:
+        """Write the files that `holding` made."""
         # A file that is written anew loses its layout and comments, so the first version stays beside it.
         rewritten = [
-            *(["tools"] if dialect else []),
-            *(["samples"] if "samples" in roles and self._has_own_layout() else []),
+            *(["tools"] if is_converted else []),
+            *(["samples"] if self._names["samples"] in new._unwritten and self._has_own_layout() else []),
         ]
         backups = {f"{self._names[role]}.bak": self._bytes[role] or b"" for role in rewritten}
         new_backups = {name: data for name, data in backups.items() if not (self.path / name).exists()}
-        write_together(self.path, new_backups | {names[role]: content for role, content in contents.items()})
-        if names["tools"] != self._names["tools"]:
-            (self.path / self._names["tools"]).unlink()
-        self._names, self._bytes = names, self._bytes | contents
-        if dialect:
-            self.tools_file = dialects.parse_tools(self._text("tools"), self.path.name)
+        files = {name: data for name, data in new._unwritten.items() if data is not None}
+        write_together(self.path, new_backups | files)
+        for name in new._unwritten.keys() - files.keys():
+            (self.path / name).unlink()
+        written = {role: name for role, name in new._names.items() if name in files}
+        self._names |= written
+        self._bytes |= {role: files[name] for role, name in written.items()}
+        if is_converted:
+            self.tools_file = new.tools_file
         self.remember(suite)
 
-    def _has_own_layout(self) -> bool:
-        before = self._bytes["samples"] or b""
-        return before not in (
-            b"",
-            write_samples(self._names["samples"], self.read_samples(), self.tools_file.tools, before),
-        )
+    def _rewritten(self, roles: Collection[str], suite: Contents, dialect: str | None) -> "Folder":
+        for role in (role for role in self.changed_on_disk() if role in roles):
+            raise ParamlabError(
+                f"{self.place(role)} changed on disk after it was read. Save to a new folder, or load the suite again."
+            )
+        names = self._names | ({"tools": dialects.file_name(dialect)} if dialect else {})
+        replaced = dict.fromkeys(self._names[role] for role in roles)
+        return Folder(self.path, replaced | {names[role]: self._content(role, suite, dialect) for role in roles})
 
-    def _content(self, role: str, suite: Contents, dialect: str | None, lossy: bool) -> bytes:
+    def _gives(self, samples: Sequence[Sample]) -> bool:
+        try:
+            return self.read_samples() == samples
+        except ParamlabError:
+            return False
+
+    def _tools_on_disk(self) -> dialects.ToolsFile:
+        """Unlike `tools_file`, which edits are written into, this follows each save."""
+        return dialects.parse_tools(self._text("tools"), self.path.name)
+
+    def _has_own_layout(self) -> bool:
+        name, before, tools = self._names["samples"], self._bytes["samples"], self._tools_on_disk().tools
+        return bool(before) and before != write_samples(name, read_samples(name, tools, before), tools, before or b"")
+
+    def _content(self, role: str, suite: Contents, dialect: str | None) -> bytes:
         before = self._bytes[role] or b""
         if role == "samples":
             return write_samples(self._names[role], suite.samples, suite.tools, before)
         if role != "tools":
-            value = suite.mappings[role]
-            text = spliced(self._text(role), value) if self.read_mapping(role) else self._text(role) + to_yaml(value)
+            # Filled in place, an emptied YAML file would go on as JSON.
+            is_emptied = self._text(role).strip() == "{}" and not self._names[role].endswith(".json")
+            text = spliced("" if is_emptied else self._text(role), suite.mappings[role])
+        elif dialect:
+            text = dialects.convert(suite.tools, dialect)[0]
         else:
-            known = [
-                origin if origin in {tool.name for tool in self.tools_file.tools} else None for origin in suite.origins
-            ]
-            file, losses = dialects.with_tools(self.tools_file, suite.tools, known)
-            text, losses = dialects.convert(suite.tools, dialect) if dialect else (file.text, losses)
-            if losses and not lossy and not _holds(dialects.parse_tools(text, self.path.name).tools, suite.tools):
-                raise ParamlabError(
-                    f"{self.place(role)}: nothing was saved, as its dialect cannot hold every edit. {' '.join(losses)} "
-                    'Save as plain JSON to keep them all. In Python that is dialect="plain"; lossy=True drops these.'
-                )
+            names = {tool.name for tool in self.tools_file.tools}
+            origins = [origin if origin in names else None for origin in suite.origins]
+            text = dialects.with_tools(self.tools_file, suite.tools, origins)[0].text
         return text.encode("utf-8-sig" if before.startswith(b"\xef\xbb\xbf") else "utf-8", "backslashreplace")
-
-
-def _holds(read: Sequence[Tool], wanted: Sequence[Tool]) -> bool:
-    """Whether a file gives its tools back. Some of a dialect's remarks, such as on their order, are not losses."""
-    found = {tool.name: (tool.description, tool.parameters) for tool in read}
-    return all(found.get(t.name) in [(t.description, form.parameters) for form in (t, worded(t))] for t in wanted)
 
 
 def _values(suite: Contents) -> dict[str, Any]:

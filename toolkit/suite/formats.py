@@ -12,7 +12,8 @@ from toolkit.files.outline import next_value
 from toolkit.schema.tool import Tool
 from toolkit.suite import delimited, typed_yaml, workbook
 from toolkit.suite.cells import as_text
-from toolkit.suite.chat_log import drafts, is_logged
+from toolkit.suite.chat_log import Log, is_logged
+from toolkit.suite.foreign import format_of, not_read
 from toolkit.suite.sample import Sample
 from toolkit.suite.table import Row, Table, header_index, to_rows
 
@@ -22,15 +23,23 @@ Records = Iterator[tuple[str, Any]]  # each with its line or row
 def read_samples(path: Path | str, tools: Sequence[Tool], data: bytes | None = None) -> list[Sample]:
     """The samples in a file, or in the `data` of an upload of that name. A chat log gives drafts."""
     name, data = str(path), read_bytes(Path(path)) if data is None else data
-    samples, logged = [], set()
+    samples, log = [], Log(tools)
     with located(name):
         for place, record in _format(name).read(data, tools):
             with located(place):
-                for each in drafts(record) if is_logged(record) else [record]:
-                    if each is record or repr(each) not in logged:  # logs repeat themselves
-                        logged.add("" if each is record else repr(each))
-                        samples.append(Sample.of(each, f"{name}: {place}"))
+                for each in log.drafts(record) if is_logged(record) else [record]:
+                    samples.append(_sample(each, f"{name}: {place}"))
     return samples
+
+
+def _sample(record: Any, where: str) -> Sample:
+    try:
+        return Sample.of(record, where)
+    except ParamlabError:
+        is_labelled = isinstance(record, dict) and record.keys() & {"expect", "ask", "proposed"}
+        if format_of(suspect := record.get("messages") if is_labelled else record):
+            raise ParamlabError(not_read(suspect)) from None
+        raise
 
 
 def read_records(name: str, data: bytes) -> list[Any]:
@@ -56,7 +65,8 @@ def _read_jsonl(data: bytes, tools: Sequence[Tool]) -> Records:
 def _read_json(data: bytes, tools: Sequence[Tool]) -> Records:
     text = decode(data)
     if not isinstance(records := parse_json(text), list):
-        raise ParamlabError("the file must hold a list, in square brackets.")
+        cause = not_read(records) if format_of(records) else "the file must hold a list, in square brackets."
+        raise ParamlabError(f"line 1: {cause}")
     text, line, start = plain_json(text), 1, 0
     end = text.index("[") + 1
     for record in records:

@@ -7,12 +7,22 @@ from toolkit.schema.offer import Offer
 from toolkit.schema.soundness import faults
 from toolkit.suite.contents import Contents
 from toolkit.suite.folder import Folder
+from toolkit.suite.foreign import foreign_part, not_read
 
 
 def problems(suite: Contents, folder: Folder | None) -> list[str]:
     if broken := [f"{path}: {fault}" for tool in suite.tools for path, fault in faults(tool)]:
         return [f"{folder.place('tools')}: {each}" if folder else each for each in broken]
     return list(_faulty_labels(suite)) or list(_faulty_variants(suite, folder))
+
+
+def unsendable(suite: Contents) -> list[str]:
+    """The samples whose history a model would be sent in a form that it does not take."""
+    return [
+        f"{sample.place}: {not_read(sample.messages, found)} Or give the sample `skip`."
+        for sample in suite.samples
+        if not sample.skip and (found := foreign_part(sample.messages))
+    ]
 
 
 def _faulty_labels(suite: Contents) -> Iterator[str]:

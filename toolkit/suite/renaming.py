@@ -37,7 +37,9 @@ def translated(messages: list[Json], offer: Offer, *, for_wire: bool = True) -> 
 def carried(suite: Contents, offer: Offer) -> Json:
     """The parts of a suite that change when an offer's tools become the baseline."""
     edits = offer.variant.edits
-    if not any(edit.keys() & {"rename", "remove", "values"} for edit in edits.values()):
+    # A new type, or new `properties`, can take parameters away too.
+    is_whole = all(old.paths.keys() <= new.paths.keys() for old, new in zip(suite.tools, offer.edited, strict=True))
+    if is_whole and not any(edit.keys() & {"rename", "remove", "values"} for edit in edits.values()):
         return {"tools": offer.edited}
     remaining = {
         path: new

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from toolkit.errors import ParamlabError, located, refuse_unknown
 from toolkit.files import Json
+from toolkit.suite.foreign import holds_call
 
 HELD_OUT = "held-out"  # the tag of samples that are kept out of sight while tuning
 ROLES = ("system", "developer", "user", "assistant", "tool")
@@ -45,6 +46,11 @@ class Sample:
         return HELD_OUT in self.tags
 
     @property
+    def is_doubtful(self) -> bool:
+        """Whether its label is "no call" only because a logged call may have gone unread."""
+        return self.is_scored and self.source == "log, accepted" and self.expect == () and _may_hide_call(self.note)
+
+    @property
     def place(self) -> str:
         return self.where or f"sample {self.id!r}"
 
@@ -60,6 +66,8 @@ class Sample:
                 raise ParamlabError(f"`{key}` cannot be {data[key]!r}.")
         if data.get("ask") and data.get("expect"):
             raise ParamlabError("it has both `expect` and `ask`. Keep one: `ask` means that no call is wanted.")
+        if data.get("source") == "log" and data.get("proposed") == [] and _may_hide_call(data.get("note", "")):
+            data |= {"proposed": None, "note": data.get("note") or "The logged reply was not read, and may be a call."}
         ask = _names(data, "ask")
         return cls(
             id=str(data.get("id", "")),
@@ -107,6 +115,11 @@ def _logged_conversation(data: Json) -> str:
     """A turn cut from a log has an id that is its conversation's name and its number."""
     turn = re.fullmatch(r"(.+)-\d+", str(data.get("id", "")))
     return turn[1] if turn and data.get("source", "").partition(",")[0] == "log" else ""
+
+
+def _may_hide_call(note: str) -> bool:
+    """The first release proposed "no call" for a reply that it could not read. A true one has its words noted."""
+    return not note or holds_call(note)
 
 
 def identified(samples: Iterable[Sample | Json]) -> tuple[Sample, ...]:
@@ -171,12 +184,12 @@ def _messages(messages: Any) -> list[Json]:
         in_parts = isinstance(content, list) and all(isinstance(part, dict) for part in content)
         if not (isinstance(content, str) or in_parts or (content is None and (calls or message.get("refusal")))):
             raise ParamlabError(f"a {message['role']} message needs text as its `content`.")
-        if not isinstance(calls, list) or not all(map(_is_tool_call, calls)):
+        if not isinstance(calls, list) or not all(map(is_tool_call, calls)):
             raise ParamlabError('each of `tool_calls` is {"id", "type", "function": {"name", "arguments"}}.')
     return messages
 
 
-def _is_tool_call(call: Any) -> bool:
+def is_tool_call(call: Any) -> bool:
     return isinstance(call, dict) and isinstance(call.get("function"), dict) and bool(call["function"].get("name"))
 
 

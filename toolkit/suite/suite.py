@@ -1,5 +1,6 @@
 """Tools, samples and variants together. A suite never changes: each edit returns a new one."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -8,17 +9,19 @@ from typing import Any
 
 from toolkit.errors import ParamlabError, located, refuse_unknown
 from toolkit.files import Json
+from toolkit.files.disk import refuse_occupied, write_together
 from toolkit.schema.dialects import tool_from
 from toolkit.schema.offer import Offer
 from toolkit.schema.tool import Tool, find
 from toolkit.schema.variant import BASELINE, Edits, Variant
 from toolkit.suite import renaming
 from toolkit.suite.contents import SETTINGS, Contents
-from toolkit.suite.creating import create_folder
+from toolkit.suite.creating import new_files
 from toolkit.suite.folder import Folder
 from toolkit.suite.formats import read_samples
 from toolkit.suite.groups import drawn
-from toolkit.suite.problems import problems
+from toolkit.suite.problems import problems, unsendable
+from toolkit.suite.read_back import refuse_differences
 from toolkit.suite.sample import Sample, identified
 
 
@@ -44,6 +47,7 @@ class Suite(Contents):
         self.tools = _distinct(tuple(map(tool_from, tools)))
         self.origins = (None,) * len(self.tools)
         self.folder: Folder | None = None
+        self._was_checked = check
         self.samples = identified(samples)
         self.settings = self._checked_settings(settings)
         self.variants = {name: self._variant(name, edits) for name, edits in (variants or {}).items()}
@@ -53,7 +57,18 @@ class Suite(Contents):
     @classmethod
     def load(cls, path: str | Path, *, check: bool = True) -> "Suite":
         """Read a suite's folder. With `check=False`, faulty labels are let in, so that they can be mended."""
-        folder = Folder(Path(path).expanduser())
+        suite = cls._read(Folder(Path(path).expanduser()))
+        if doubtful := [sample.place for sample in suite.samples if sample.is_doubtful]:
+            warnings.warn(
+                f'{doubtful[0]}: its label, "no call", was accepted from a logged reply that may have been a call '
+                f"({len(doubtful)} such in all). Correct each, or give it a `note` if it is right.",
+                stacklevel=2,
+            )
+        # A history that cannot be sent stops a run, but not the opening of a suite that was saved with it.
+        return suite.check() if check and problems(suite, suite.folder) else suite
+
+    @classmethod
+    def _read(cls, folder: Folder) -> "Suite":
         tools, settings = folder.tools_file.tools, folder.read_mapping("suite")
         suite = cls(tools, folder.read_samples(), name=folder.path.name, prompt=folder.tools_file.prompt, check=False)
         suite.folder, suite.origins = folder, tuple(tool.name for tool in tools)
@@ -67,7 +82,7 @@ class Suite(Contents):
             with located(folder.place("variants", name)):
                 suite.variants[name] = suite._variant(name, {} if edits is None else edits)
         folder.remember(suite)
-        return suite.check() if check else suite
+        return suite
 
     def __repr__(self) -> str:
         tools, drafts = ", ".join(tool.name for tool in self.tools[:5]), sum(each.is_draft for each in self.samples)
@@ -78,8 +93,8 @@ class Suite(Contents):
 
     @cached_property
     def problems(self) -> list[str]:
-        """Everything that stands in the way of a run: faults in a schema, a label or a variant."""
-        return problems(self, self.folder)
+        """Everything that stands in the way of a run: faults in a schema, a label, a variant or a history."""
+        return problems(self, self.folder) or unsendable(self)
 
     def check(self) -> "Suite":
         if self.problems:
@@ -188,16 +203,47 @@ class Suite(Contents):
         """What `save()` would change in the tools' own file."""
         return self._home().tools_diff(self)
 
-    def save(self, path: str | Path | None = None, *, dialect: str | None = None, lossy: bool = False) -> "Suite":
+    def save(
+        self, path: str | Path | None = None, *, dialect: str | None = None, lossy: bool = False, check: bool = True
+    ) -> "Suite":
         """Write the files that changed, each in its own format, or write a new folder at `path`.
 
-        Tools that their dialect cannot express are refused: choose another `dialect`, or allow the loss with `lossy`.
+        Nothing is written unless it reads back as this suite. Tools that their dialect cannot express are refused:
+        choose another `dialect`, or allow the loss with `lossy`. So are faults in a suite that had none, unless
+        `check=False`.
         """
         if path is None or (self.folder and Path(path).resolve() == self.folder.path):
-            self._home().save(self, dialect, lossy)
+            home = self._home()
+            with located("nothing was saved"):
+                self._read_back(new := home.holding(self, dialect), home.changed_on_disk(), lossy, check)
+            home.become(new, self, is_converted=bool(dialect))
             return self
-        create_folder(Path(path).expanduser(), self, dialect or "plain")
-        return Suite.load(path, check=False)
+        refuse_occupied(path := Path(path).expanduser())
+        with located("nothing was saved"):
+            saved = self._read_back(Folder(path, files := new_files(self, dialect or "plain")), [], lossy, check)
+        write_together(path, files)
+        return saved
+
+    def _read_back(self, folder: Folder, changed_on_disk: Sequence[str], lossy: bool, check: bool) -> "Suite":
+        """The suite that a folder not yet written would open as, which must be this one."""
+        with located("it would not open again"):
+            read = Suite._read(folder)
+        refuse_differences(self, read, folder, aside=changed_on_disk, lossy=lossy)
+        is_same = read.tools == self.tools and not changed_on_disk  # this suite's labels are mostly checked already
+        if check and (faults := problems(self if is_same else read, folder)) and self._was_sound():
+            raise ParamlabError(
+                f"`Suite.load` would refuse it: {faults[0]}{f' ({len(faults)} faults in all.)' if faults[1:] else ''} "
+                "Mend that, or save with the faults. In Python that is check=False."
+            )
+        return read
+
+    def _was_sound(self) -> bool:
+        if not self.folder:
+            return self._was_checked
+        try:
+            return not problems(Suite._read(Folder(self.folder.path)), None)
+        except ParamlabError:
+            return False
 
     def _home(self) -> Folder:
         if not self.folder:
@@ -208,7 +254,7 @@ class Suite(Contents):
 
     def _with(self, **changes: Any) -> "Suite":
         new = object.__new__(Suite)
-        kept = [*Contents.__annotations__, "folder", *(() if "tools" in changes else ("key",))]
+        kept = [*Contents.__annotations__, "folder", "_was_checked", *(() if "tools" in changes else ("key",))]
         vars(new).update({name: getattr(self, name) for name in kept}, **changes)
         if not _distinct(new.tools) and self.tools:
             raise ParamlabError("a suite needs at least one tool.")
@@ -216,7 +262,7 @@ class Suite(Contents):
 
     def _part(self, samples: Sequence[Sample]) -> "Suite":
         """With no folder, since saving a part over the whole would lose the rest."""
-        return self._with(samples=tuple(samples), folder=None)
+        return self._with(samples=tuple(samples), folder=None, _was_checked=False)
 
     def _tools_of(self, sample: Sample) -> set[str]:
         calls = sample.expect or sample.proposed or ()

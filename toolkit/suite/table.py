@@ -10,14 +10,14 @@ from typing import Any
 from toolkit.errors import ParamlabError, located, suggest
 from toolkit.files import Json, parse_json, to_json
 from toolkit.schema.tool import Parameter, Tool, candidates
-from toolkit.suite.cells import BOOLEANS, Habits, as_text, inert, typed
+from toolkit.suite.cells import BOOLEANS, Habits, as_text, inert, refuse_damaged, typed
 from toolkit.suite.matchers import matcher_name
 from toolkit.suite.sample import Sample
 
 Row = Sequence[Any]
 _FIXED = ("id", "message", "tool", "ask", "tags")
 # These yield to a parameter of a like name; with a `$` in front they never do.
-_EXTRA = ("messages", "expect", "proposed", "source", "skip", "note", "vars", "draft")
+_EXTRA = ("messages", "expect", "proposed", "source", "skip", "note", "vars", "group", "draft")
 _JSON = ("messages", "expect", "proposed", "vars")
 
 
@@ -114,6 +114,7 @@ class Table:
                     holder = holder.setdefault(key, {}) if isinstance(holder, dict) else holder
                 if not isinstance(holder, dict) or parameter.name in holder:
                     raise ParamlabError("another column gives the same parameter. Keep one.")
+                refuse_damaged(cell)
                 holder[parameter.name] = typed(cell, parameter, habits)
         return arguments
 

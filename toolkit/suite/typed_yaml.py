@@ -12,6 +12,8 @@ from toolkit.schema.offer import HOLD_VALUES
 from toolkit.schema.tool import Parameter, Tool
 from toolkit.suite.cells import BOOLEANS, typed
 
+_TEXT_KEYS = ("id", "group", "messages", "content", "note")
+
 
 class _Bare(NamedTuple):
     """A YAML value with no quotes, whose type the schema may know better."""
@@ -47,7 +49,7 @@ def _settled(node: Any, parameter: Parameter | None, roots: dict[str, Parameter]
             return typed(node.text, parameter)
         if key == "skip":
             return BOOLEANS.get(node.text.casefold(), node.value)
-        return node.text if key in ("id", "messages", "content", "note") and node.value is not None else node.value
+        return node.text if key in _TEXT_KEYS and node.value is not None else node.value
     if isinstance(node, list):
         inner = parameter.item if parameter and key != "$any_of" else parameter
         return [_settled(each, inner, roots) for each in node]

@@ -8,6 +8,7 @@ from zipfile import ZipFile
 
 from toolkit.errors import ParamlabError
 from toolkit.files.disk import MAX_FILE_BYTES
+from toolkit.suite.cells import FIRST_ROUNDED
 from toolkit.suite.table import header_index
 
 _LONGEST_CELL = 32_767
@@ -70,6 +71,7 @@ def _value(cell: Any, result: Any) -> Any:
     if result.data_type == "e" or (cell.data_type == "f" and result.value is None and result.data_type == "n"):
         cause = f"the error {result.value}" if result.value else "a formula that has no result yet"
         raise ParamlabError(f"row {cell.row}: cell {cell.coordinate} holds {cause}. Put a value there.")
-    if type(result.value) is int and re.fullmatch("00+", cell.number_format):  # shown as 00123, and stored as 123
+    is_exact = type(result.value) is int and result.value < FIRST_ROUNDED
+    if is_exact and re.fullmatch("00+", cell.number_format):  # shown as 00123, and stored as 123
         return f"{result.value:0{len(cell.number_format)}}"
     return "" if result.value is None else result.value

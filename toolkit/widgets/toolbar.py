@@ -24,7 +24,8 @@ class Toolbar(Part):
             self.button("Discard edits and reload", self._reload),
         )
         elsewhere = box("row", self.folder, self.button("Save there", self._save_elsewhere), self._at_home)
-        self._drawer = box("stack card", self.changes, elsewhere)
+        self.with_faults = self.field(w.Checkbox, "Save with the faults")
+        self._drawer = box("stack card", self.changes, elsewhere, self.with_faults)
         self.children = (box("row toolbar", self.title, self.undo, self.redo, self.save), self.notice, self._drawer)
 
     def refresh(self) -> None:
@@ -44,6 +45,7 @@ class Toolbar(Part):
         self.save.disabled = not unsaved
         reveal(self._drawer, self._is_open)
         reveal(self._at_home, suite.folder)
+        reveal(self.with_faults, self._is_open and suite.problems)
         if self._is_open:
             self._show_changes(suite)
 
@@ -67,16 +69,16 @@ class Toolbar(Part):
         self._is_open = True  # it stays open if the save is refused, since it holds the ways out
         try:
             if self.state.suite.folder:
-                self.state.suite.save(dialect=dialect)
-                self._is_open = False
+                self.state.suite.save(dialect=dialect, check=not self.with_faults.value)
+                self._is_open = self.with_faults.value = False
         finally:
             self.refresh()
 
     def _save_elsewhere(self) -> None:
         if not (name := self.folder.value.strip()):
             raise ParamlabError("Name the folder to save to.")
-        self.state.restart(self.state.suite.save(name))
-        self._is_open, self.folder.value = False, ""
+        self.state.restart(self.state.suite.save(name, check=not self.with_faults.value))
+        self._is_open, self.with_faults.value, self.folder.value = False, False, ""
         self.say(f"Saved. Open it again with Workbench({name!r}).")
 
     def _reload(self) -> None:

@@ -1,0 +1,222 @@
+"""Labels from logs and spreadsheets: none is made up."""
+
+import io
+import json
+
+import openpyxl
+import pytest
+from kit import BOOK, folder, tool
+
+from toolkit import ParamlabError, Suite
+from toolkit.suite.formats import FORMATS, read_samples, write_samples
+
+USER = {"role": "user", "content": "Oslo"}
+FUNCTION = {"name": "book", "arguments": '{"city": "Oslo"}'}
+TOOL_USE = {"type": "tool_use", "id": "t", "name": "book", "input": {"city": "Oslo"}}
+TOOL_RESULT = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t", "content": "Done"}]}
+
+
+def says(content=None, **rest):
+    return {"role": "assistant", "content": content, **rest}
+
+
+def calls(arguments):
+    return says(tool_calls=[{"id": "1", "type": "function", "function": FUNCTION | {"arguments": arguments}}])
+
+
+def chat(*turns, **rest):
+    return {"messages": [USER, *turns], **rest}
+
+
+def read(*lines, tools=(BOOK,)):
+    return read_samples("log.jsonl", Suite(tools).tools, "\n".join(map(json.dumps, lines)).encode())
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        (chat(says([TOOL_USE])), "Anthropic"),
+        (chat(says([TOOL_USE]), TOOL_RESULT), "Anthropic"),
+        (chat(says([{"type": "thinking", "thinking": "Hm"}, {"type": "text", "text": "Hi"}])), "Anthropic"),
+        (chat(says("Sure", function_call=FUNCTION)), "older function_call"),
+        (chat({"role": "function", "name": "book", "content": "Done"}, says("Booked")), "older function_call"),
+        (chat(says(tool_calls=[{"type": "custom", "custom": {"name": "book", "input": "x"}}])), "custom tool calls"),
+        ({"input": [USER], "output": [{"type": "function_call", **FUNCTION}]}, "Responses API"),
+        (chat(model="m", response={"choices": [{"message": says("Hi")}]}), "request and response"),
+        (chat(says("Hi"), USER, model="m", output="Booked"), "request and response"),
+        (chat(model="m", choices=[{"message": says("Hi")}]), "request and response"),
+        ({"request": chat(), "response": says("Hi")}, "request and response"),
+        ({"contents": [{"role": "model", "parts": [{"functionCall": {"name": "book"}}]}]}, "Gemini"),
+        (chat(says([{"toolUse": {"name": "book", "input": {}}}])), "Bedrock"),
+        ({"messages": [{"type": "human", "data": {"content": "Hi"}}]}, "LangChain"),
+        ([{"kind": "request", "parts": [{"content": "Hi", "part_kind": "user-prompt"}]}], "pydantic-ai"),
+        (chat(says([{"type": "tool-call", "toolCallId": "1", "toolName": "book"}])), "Vercel"),
+        (chat(says("Sure", toolInvocations=[{"toolName": "book"}])), "Vercel"),
+        ({"name": "chat", "attributes": {"gen_ai.input.messages": "[]"}}, "OpenTelemetry"),
+        ({"run_type": "llm", "inputs": chat(), "outputs": {}}, "LangSmith"),
+        ({"traceId": "1", "type": "GENERATION", "input": [USER], "output": says("Hi")}, "Langfuse"),
+        ({"conversations": [{"from": "human", "value": "Hi"}], "source": "web"}, "ShareGPT"),
+        (chat(says([{"type": "novel", "call": "book"}])), "unknown format .a `novel` block"),
+        (chat(says("Sure", actions=[{"do": "book"}])), "unknown format .`actions`"),
+        (chat(says("Sure"), tool_calls=[FUNCTION]), "under `tool_calls`"),
+        (chat(says("Sure"), {"role": "tool", "content": "Done"}, says("Booked")), "no call before it"),
+        (chat(says("Sure"), finish_reason="tool_calls"), "no `tool_calls`"),
+        (chat(says("I will"), finish_reason="length"), "cut-off"),
+        (chat(says("I will", stop_reason="max_tokens")), "cut-off"),
+        (chat(says(f"<tool_call>{json.dumps(FUNCTION)}</tool_call>")), "markup"),
+        (chat(says('[book(city="Oslo")]')), "markup"),
+        (chat(says('{"name": "book", "parameters": {"city": "Oslo"}}')), "markup"),
+        (chat(says("[ToolUseBlock(id='t', input={}, name='book')]")), "markup"),
+        ({"messages": [says("Welcome")]}, "no user's message"),
+    ],
+)
+def test_what_is_not_understood_is_refused_by_name(line, name):
+    with pytest.raises(ParamlabError, match=rf"log\.jsonl: line 2: .*{name}"):
+        read(chat(says("Hello")), line)
+
+
+def test_words_and_bookkeeping_are_not_taken_for_calls():
+    words = "I can book (for a fee) the table: just name a city."
+    reply = says([{"type": "text", "text": words}], function_call=None, annotations=[], reasoning_content="Hm")
+    [draft] = read(chat(reply, response_format={"type": "text"}, metadata={"user": 7}, finish_reason="stop"))
+    assert (draft.proposed, draft.note) == ((), words)
+
+
+def test_a_top_level_system_prompt_is_kept():
+    drafts = read(chat(says("Hi"), system="Be brief."), chat(says("Hi"), system="Be kind."))
+    assert [each.messages for each in drafts] == [
+        [{"role": "system", "content": text}, USER] for text in ("Be brief.", "Be kind.")
+    ]
+
+
+@pytest.mark.parametrize("line", [chat(model="m"), chat(says("")), chat(calls('{"city": "Os')), chat(calls("[1]"))])
+def test_a_line_with_no_usable_reply_gives_a_draft_with_no_proposal(line):
+    [draft] = read(line)
+    assert (draft.messages, draft.proposed) == ([USER], None) and draft.note
+
+
+@pytest.mark.parametrize(
+    ("logged", "strict", "label"),
+    [
+        ({"limit": None, "owner": None}, False, {"limit": None, "owner": None}),
+        ({"limit": None, "owner": None}, True, {"limit": None, "owner": None}),
+        ({"note": None, "owner": "x"}, False, {"owner": "x"}),
+        ({"size": None, "owner": "x"}, False, None),
+        ({"size": None, "owner": "x", "rows": [{"n": None}]}, True, {"owner": "x", "rows": [{}]}),
+        ({"owner": "x", "filter": {"deleted": None}}, True, {"owner": "x", "filter": {"deleted": None}}),
+    ],
+)
+def test_a_logged_null_keeps_its_meaning(logged, strict, label):
+    nullable = {"type": ["string", "null"]}
+    rows = {"type": "array", "items": {"type": "object", "properties": {"n": {"type": "integer"}}}}
+    limit = {"type": ["integer", "null"], "default": 10}
+    book = tool(
+        required=["owner"], owner=nullable, note=nullable, limit=limit, size="integer", rows=rows, filter="object"
+    )
+    line = chat(calls(json.dumps(logged)), tools=[{"type": "function", "function": book | {"strict": strict}}])
+    [sample] = Suite([book], read(line, tools=[book])).accept().samples
+    assert (sample.expect and sample.expect[0].arguments) == label
+
+
+def test_the_turns_of_a_conversation_share_a_group_even_across_lines():
+    first, more = [says("Where?")], [{"role": "user", "content": "Here"}, says("When?")]
+    other = [{"role": "user", "content": "There"}, says("When?")]
+    groups = [each.group for each in read(chat(*first), chat(*first, *more), chat(*first, *other))]
+    assert groups == [groups[0]] * 3 + [groups[-1]] * 2 and groups[0] != groups[-1]
+    assert [each.group for each in read(chat(*first, *more, thread_id=7))] == ["7", "7"]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_a_group_is_saved_beside_a_parameter_of_that_name(suffix):
+    label = [{"tool": "book", "arguments": {"group": "admins"}}]
+    suite = Suite([tool(group="string")], [{"messages": "Hi", "group": "1.10", "expect": label}])
+    name = f"samples{suffix}"
+    assert tuple(read_samples(name, suite.tools, write_samples(name, suite.samples, suite.tools))) == suite.samples
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("s.csv", "message,Group\nHi,1.10"), ("s.yaml", "- {messages: Hi, group: 1.10}")]
+)
+def test_a_typed_group_is_text(name, text):
+    assert read_samples(name, Suite([BOOK]).tools, text.encode())[0].group == "1.10"
+
+
+def test_a_foreign_history_opens_but_is_not_sent(tmp_path):
+    line = chat(says([TOOL_USE]), TOOL_RESULT, id="a", expect=[])
+    with pytest.raises(ParamlabError, match="line 1: it looks like Anthropic"):
+        Suite.load(folder(tmp_path, [line])).check()
+    assert not Suite.load(folder(tmp_path, [line | {"skip": True}])).problems
+
+
+def test_a_saved_no_call_that_may_hide_a_call_is_not_trusted(tmp_path):
+    notes = ["", "<tool_call>{}</tool_call>", "Which day?"]
+    drafts = [{"messages": "Hi", "source": "log", "proposed": [], "note": note} for note in notes]
+    assert [each.expect for each in Suite.load(folder(tmp_path, drafts)).accept().samples] == [None, None, ()]
+    with pytest.warns(UserWarning, match="line 1: .* may have been a call"):
+        Suite.load(folder(tmp_path, [{"messages": "Hi", "source": "log, accepted", "expect": []}]))
+
+
+ARRAYS = {f"{kind}s": {"type": "array", "items": {"type": kind}} for kind in ("number", "integer")}
+CELLS = Suite([tool(number="number", integer="integer", string="string", **ARRAYS)]).tools
+
+
+def last_cell(text):
+    return list(read_samples("s.csv", CELLS, text.encode())[0].expect[0].arguments.values())[-1]
+
+
+def in_workbook(column, value, number_format="General"):
+    book = openpyxl.Workbook()
+    book.active.append(["message", column])
+    book.active.append(["Hi", value])
+    book.active["B2"].number_format = number_format
+    book.save(file := io.BytesIO())
+    return read_samples("s.xlsx", CELLS, file.getvalue())[0].expect[0].arguments[column]
+
+
+@pytest.mark.parametrize("column", ["number", "integer", "string", "integers"])
+def test_a_number_that_a_spreadsheet_rounded_is_refused(column):
+    for cell in ("1.23457E+15", "1,23457E+11", "1E+15", "-1.23456789012346E+018", "1.23457e+15"):
+        with pytest.raises(ParamlabError, match=r"row 2: .*rounded"):
+            last_cell(f"message;{column}\nHi;{cell}")
+    for value, number_format in ((1234567890123450, "0" * 16), (1.23456789012345e18, "General")):
+        with pytest.raises(ParamlabError, match=r"row 2: .*rounded"):
+            in_workbook(column, value, number_format)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("message,number\nHi,1e-3", 0.001),
+        ("message,number\nHi,2.5E+06", 2_500_000),
+        ("message,integer\nHi,6.02e23", 602 * 10**21),
+        ("message,integer\nHi,1234567890123456789", 1234567890123456789),
+        ("message;number;numbers\nHi;2,5;1,5", [1.5]),
+        ("message;numbers\nHi;1,5, 2,25", [1.5, 2.25]),
+        ('message;numbers\nHi;1,5\nHo;"2,5;3"', [1.5]),
+        ("message;number;integers\nHi;2,5;1,5", [1, 5]),
+        ('message,numbers\nHi,"1,5"', [1, 5]),
+        ('message,integers\nHi,"100,200"', [100, 200]),
+        ('message,integers\nHi,"1,200, 3,400"', [1200, 3400]),
+    ],
+)
+def test_numbers_are_read_as_they_were_meant(text, value):
+    assert last_cell(text) == value
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("message;numbers\nHi;1,5", "one number or several"),
+        ('message,integers\nHi,"1,200"', "one number or several"),
+        ('message,integers\nHi,"250,000"', "one number or several"),
+        ("message,string\nHi,#N/A", "error #N/A"),
+    ],
+)
+def test_a_doubtful_cell_is_refused(text, cause):
+    with pytest.raises(ParamlabError, match=f"row 2: .*{cause}"):
+        last_cell(text)
+
+
+def test_a_workbook_number_is_exact_to_fifteen_digits():
+    assert in_workbook("string", 123456789012345) == "123456789012345"
+    assert in_workbook("numbers", 1.234) == [1.234]
