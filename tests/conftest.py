@@ -1,7 +1,10 @@
 import os
 
 import pytest
+from kit import cities, gold
 from server import Server
+
+from toolkit.cli import main
 
 
 @pytest.fixture(autouse=True)
@@ -16,3 +19,15 @@ def own_environment(tmp_path, monkeypatch):
 def server():
     with Server() as running:
         yield running
+
+
+@pytest.fixture
+def paramlab(server, tmp_path, monkeypatch, capsys):
+    """Runs a command beside the suite `s`, whose variant fixes the city. Gives its status and all that it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("PARAMLAB_MODEL", "gpt-5-mini")
+    monkeypatch.setattr("toolkit.models.hosted.FIRST_WAIT", 0.01)
+    cities(24, v={"city": "The city, exactly as said."}).save("s")
+    server.script = lambda seen: gold(seen) if "exactly" in seen.description("city") else [("book", {"city": "Oslo"})]
+    return lambda line: (main(line.split()), "".join(capsys.readouterr()))

@@ -33,7 +33,7 @@ class Seen(NamedTuple):
         return self.tools[tool]["parameters"]["properties"][parameter].get("description", "")
 
 
-def completion(path, answer):
+def completion(path, answer, model=None):
     """`answer` is text, or a list of (tool, arguments)."""
     text, calls = (answer, []) if isinstance(answer, str) else (None, answer)
     functions = [
@@ -42,13 +42,18 @@ def completion(path, answer):
     if "/responses" in path:
         words = [{"type": "message", "content": [{"type": "output_text", "text": text}]}] if text else []
         output = words + [{"type": "function_call", "call_id": "c", **function} for function in functions]
-        return {"status": "completed", "output": output, "usage": {"input_tokens": 100, "output_tokens": 20}}
+        return {
+            "model": model,
+            "status": "completed",
+            "output": output,
+            "usage": {"input_tokens": 100, "output_tokens": 20},
+        }
     tool_calls = [{"id": "c", "type": "function", "function": function} for function in functions]
     choice = {
         "message": {"role": "assistant", "content": text, "tool_calls": tool_calls or None},
         "finish_reason": "stop",
     }
-    return {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 20}}
+    return {"model": model, "choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 20}}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -60,7 +65,9 @@ class Handler(BaseHTTPRequestHandler):
         seen = Seen(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         self.server.seen.append(seen)
         answer = self.server.script(seen)
-        status, content, headers = answer if isinstance(answer, Raw) else Raw(200, completion(self.path, answer))
+        status, content, headers = (
+            answer if isinstance(answer, Raw) else Raw(200, completion(self.path, answer, self.server.answering))
+        )
         if not status:
             self.close_connection = True
             return
@@ -79,6 +86,7 @@ class Server(ThreadingHTTPServer):
     """`script` takes a Seen, and gives text, a list of (tool, arguments), or a Raw."""
 
     request_queue_size = 256
+    answering = None  # the model that its replies name
 
     def __init__(self, script=lambda seen: "Hello."):
         super().__init__(("127.0.0.1", 0), Handler)

@@ -5,24 +5,11 @@ import subprocess
 import sys
 
 import pytest
-from kit import ROOT, cities, folder, gold
+from kit import ROOT, folder, gold
 from server import Raw
 
 from toolkit import Model, Run, Suite, run
-from toolkit.cli import main
 from toolkit.models.hosted import HostedBackend
-
-
-@pytest.fixture
-def paramlab(server, tmp_path, monkeypatch, capsys):
-    """Runs a command beside the suite `s`, whose variant fixes the city. Gives its status and all that it printed."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-    monkeypatch.setenv("PARAMLAB_MODEL", "gpt-5-mini")
-    monkeypatch.setattr("toolkit.models.hosted.FIRST_WAIT", 0.01)
-    cities(24, v={"city": "The city, exactly as said."}).save("s")
-    server.script = lambda seen: gold(seen) if "exactly" in seen.description("city") else [("book", {"city": "Oslo"})]
-    return lambda line: (main(line.split()), "".join(capsys.readouterr()))
 
 
 def test_run_prints_the_table_and_writes_the_files(paramlab, tmp_path):
@@ -73,7 +60,7 @@ def test_skipped_samples_are_counted_in_view(paramlab, tmp_path, server):
 
 
 def test_sweep_improve_and_adopt(paramlab, tmp_path):
-    assert "winning wordings are v for book.city" in paramlab("sweep s")[1]
+    assert "together: v for book.city" in paramlab("sweep s")[1]
     assert "changed" in (tmp_path / "out/comparison.csv").read_text() and (tmp_path / "out/swept.yaml").exists()
     assert "from 12 to 0" in paramlab("improve s --out better")[1]
     assert len(Run.load("better").suite.samples) == 12

@@ -54,7 +54,9 @@ def test_a_sweep_finds_the_planted_effect_and_spill_over_and_little_else(wording
     for seed in range(40):
         result = simulated(suite, seed, chance)
         cells = [
-            cell for cell in result.analysis.comparison if cell["verdict"] != "unclear" and "(" not in cell["parameter"]
+            cell
+            for cell in result.analysis.comparison
+            if cell["verdict"] in ("better", "worse") and "(" not in cell["parameter"]
         ]
         verdicts = {(cell["changed"], cell["variant"], cell["parameter"]) for cell in cells}
         found, false = found + (planted <= verdicts), false + bool(verdicts - planted)
@@ -69,7 +71,7 @@ def test_a_sweep_pads_with_the_baseline_and_survives_saving(server, tmp_path):
     ]
     result = sweep(suite, Model("m", base_url=server.url))
     assert Counter(seen.description("b") for seen in server.seen) == {"0": 48, "1": 24}
-    assert result.winners() == {"book.a": "2"} and "not yet been run" in result.conclusion
+    assert result.winners() == {"book.a": "2"} and "one run of them together" in result.conclusion
     result.save(tmp_path)
     assert Run.load(tmp_path).compare().equals(result.compare())
 
@@ -141,17 +143,16 @@ def test_improve_says_what_it_would_cost_and_keeps_to_that(server, tmp_path, cap
     assert main(command) == 0 and 50 < len(server.seen) <= 180
 
 
-@pytest.mark.parametrize(("heeded", "proviso"), [("leave it out", False), ("null", True)])
-def test_improve_stops_invented_values_and_says_when_that_takes_null(server, heeded, proviso):
+@pytest.mark.parametrize(("heeded", "errors"), [("leave it out", (12, 0)), ("null", (12, 12))])
+def test_improve_stops_invented_values_and_never_asks_for_null(server, heeded, errors):
     def script(seen):
         left_out = {"seat": None} if heeded == "null" else {}
         return [("book", left_out if heeded in seen.description("seat") else {"seat": "aisle"})]
 
     server.script = script
     suite = Suite([tool(seat="string")], [sample(f"trip {n}", {}) for n in range(24)])
-    found = improve(suite, Model("m", base_url=server.url))
-    assert found.errors == (12, 0)
-    assert ("if your handler takes null for book.seat" in found.run.conclusion) == proviso
+    assert improve(suite, Model("m", base_url=server.url), budget=400).errors == errors
+    assert "null" not in repr([seen.tools for seen in server.seen])
 
 
 def test_improve_tells_two_tools_apart(server):
@@ -207,14 +208,14 @@ def test_a_larger_budget_pays_for_more_rounds(server):
 
 def test_improve_shows_whole_calls_in_the_tools_description_from_the_tuning_samples_alone(server):
     def script(seen):
-        seat = None if '"seat": null' in seen.tools[0]["description"] else "aisle"
-        return [("book", {"city": seen.said, "seat": seat})]
+        seat = {} if "Example" in seen.tools[0]["description"] else {"seat": "aisle"}
+        return [("book", {"city": seen.said, **seat})]
 
     server.script = script
     samples = [sample(f"City {n}", {"city": f"City {n}"}) for n in range(24)]
     suite = Suite([tool(city="string", seat="string")], samples)
     found = improve(suite, Model("m", base_url=server.url))
-    first, second = (f'{{"city": "{each.id}", "seat": null}}' for each in suite.split()[0].samples[:2])
+    first, second = (f'{{"city": "{each.id}"}}' for each in suite.split()[0].samples[:2])
     assert found.errors == (12, 0) and found.edits == {"book": f"Book. Example arguments: {first} or {second}"}
 
 

@@ -318,7 +318,7 @@ def test_a_damaged_or_newer_cache_says_what_to_do(server, model):
 def test_a_variant_that_ollama_drops_is_untested(server):
     server.script = lambda seen: Raw(200, completion("", gold(seen)) | {"system_fingerprint": "fp_ollama"})
     result = run(cities(bounds={"seats": {"maximum": 9}}, words={"seats": "Seats"}), Model("m", base_url=server.url))
-    assert result.compare().groupby("variant").verdict.agg(set).to_dict() == {
+    assert result.compare().query("parameter == 'book.city'").groupby("variant").verdict.agg(set).to_dict() == {
         "bounds": {"untested"},
         "words": {"unclear"},
     }

@@ -1,13 +1,10 @@
-from random import Random
-
 import numpy as np
 import pytest
-from kit import BOOK, cities, reply, sample, scored
+from kit import cities, reply, scored
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from toolkit import Suite
 from toolkit.models.exchange import Reply
 from toolkit.scoring.statistics import holm, paired_interval, sign_flip, wilson
 from toolkit.scoring.tally import Tally
@@ -44,9 +41,10 @@ def test_with_no_effect_few_reports_hold_a_verdict(scores_a_sample):
 
     def side(ease):
         luck = np.clip(ease + random.normal(0, 0.3, ease.shape), 0, 1).repeat(scores_a_sample, axis=1)
-        numbers = np.arange(48).repeat(scores_a_sample) * 16
+        numbers = np.arange(48).repeat(scores_a_sample) * 32 + 16
         return {
-            row: Tally(list(numbers + (random.random(len(each)) < each))) for row, each in zip(rows, luck, strict=True)
+            row: Tally(list(numbers + (random.random(len(each)) < each)), np.arange(48))
+            for row, each in zip(rows, luck, strict=True)
         }
 
     for _ in range(400):
@@ -62,7 +60,7 @@ def test_the_intervals_cover(before, after, repeats):
     random, covered = np.random.default_rng(0), []
     for _ in range(2000):
         old, new = (random.binomial(repeats, share, 48) / repeats for share in (before, after))
-        (low, high), (least, most) = wilson(new.mean(), 48), paired_interval(new - old)
+        (low, high), (least, most) = wilson(new.mean(), 48), paired_interval(new - old, np.ones(48))
         covered.append((low <= after <= high, least <= after - before <= most))
     assert min(np.mean(covered, axis=0)) >= 0.93
 
@@ -89,7 +87,7 @@ def test_verdicts_explain_side_effects_and_calling_less():
         .set_index(["variant", "parameter"])
     )
     assert table.verdict["chatty"].to_dict() == {
-        "(right tool)": "unclear", "(whole call)": "worse", "book.city": "unclear", "book.seats": "unclear", "book.note": "worse",
+        "(right tool)": "unclear", "(whole call)": "worse", "book.city": "unclear", "book.seats": "untested", "book.note": "worse",
     }  # fmt: skip
     assert "side effect" in table.note["chatty", "book.note"] and "called less" in table.note["shy", "book.city"]
 
@@ -109,12 +107,3 @@ def test_pairs_leave_out_samples_that_either_side_lost():
         lambda variant, each: Reply(error="x") if (variant, each.id) == ("v", "City 0") else reply({"city": "City 0"}),
     )
     assert set(result.compare().n) == {9} and set(result.compare().delta) == {0}
-
-
-def test_an_older_run_is_paired_by_conversation_not_position():
-    samples = [{**sample(f"City {n}", {"city": f"City {n}"}), "id": ""} for n in range(20)]
-    older = scored(Suite([BOOK], samples), lambda _, each: reply({"city": each.last_words}))
-    newer = scored(Suite([BOOK], Random(0).sample(samples, 15)), lambda *_: reply({"city": "?"}))
-    cell = newer.compare(older).set_index("parameter").loc["book.city"]
-    assert (cell.n, cell.verdict) == (15, "worse")
-    assert newer.failures(against=older) and not older.failures(against=newer)

@@ -179,7 +179,7 @@ def test_the_report_can_be_redacted(bench, tmp_path):
     click(bench, "Results")
     for folder, redact in (("whole", False), ("redacted", True)):
         fill(bench, "Folder for the report", str(tmp_path / folder))
-        fill(bench, "Leave out conversations and values", redact)
+        fill(bench, "Leave out conversations, values and descriptions", redact)
         click(bench, "Save report")
         assert ("A table on" in (tmp_path / folder / "report.html").read_text()) != redact
 

@@ -2,12 +2,12 @@
 
 import argparse
 import gc
-import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from toolkit.errors import ParamlabError, printable
+from toolkit.errors import ParamlabError
+from toolkit.terminal import say
 
 _STATUS = "Exit status: 0 done, 1 a gate failed, 2 bad input or set-up, 3 finished with error trials."
 
@@ -21,11 +21,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from toolkit import commands
 
         return int(getattr(commands, options.command)(options))
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    except (ParamlabError, OSError) as error:
-        print(f"paramlab: {printable(str(error))}", file=sys.stderr)
+    except ParamlabError as error:
+        say(f"paramlab: {error.redacted if getattr(options, 'redact', False) else error}", sys.stderr)
+        return 2
+    except OSError as error:
+        say(f"paramlab: {error}", sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
@@ -118,8 +118,10 @@ def _plan_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _output_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, metavar="DIR", help="default: out, or for `report` the run's own folder")
-    parser.add_argument("--redact", action="store_true", help="write no conversation or value, and so no run.json")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: out, or for `report` beside the run")
+    parser.add_argument(
+        "--redact", action="store_true", help="show no conversation, value or description, and so no run.json"
+    )
 
 
 def _gate_flags(parser: argparse.ArgumentParser) -> None:

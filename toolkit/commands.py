@@ -1,16 +1,19 @@
 """What each command does. Each gives its exit status, and imports only what it needs."""
 
 import json
+import re
 import sys
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
 import toolkit
 from toolkit.errors import ParamlabError, printable
-from toolkit.files import parse_yaml, to_yaml, write_text
+from toolkit.files import parse_yaml, write_text
+from toolkit.terminal import say, write
 
 if TYPE_CHECKING:
     from toolkit import Model, Run, Suite
@@ -36,7 +39,8 @@ def sweep(options: Namespace) -> int:
     )
     if not (result := _carried_out(plan, options, None)):
         return 0
-    _offer_variant("swept", dict(result.winners()), options)
+    if not result.is_empty:
+        _offer_variant("swept", result.winners(), options, "# Not yet run together.\n")
     return 3 if result.errors else 0
 
 
@@ -48,7 +52,7 @@ def improve(options: Namespace) -> int:
     if options.dry_run:
         from toolkit.experiments.improving import at_most
 
-        _say(at_most(suite, model, has_writer=bool(writer), budget=options.budget, seed=options.seed))
+        say(at_most(suite, model, has_writer=bool(writer), budget=options.budget, seed=options.seed))
         return 0
     _prepare_folder(options)
     found = toolkit.improve(
@@ -62,15 +66,15 @@ def improve(options: Namespace) -> int:
         max_cost=options.max_cost,
     )
     _present(found.run, options, None)
-    if not options.redact:  # the new wordings quote the samples' values
-        _say(found.diff())
-    _offer_variant("improved", {} if options.redact else dict(found.edits), options)
+    _offer_variant("improved", found.edits, options)
     return 3 if found.run.errors else 0
 
 
 def report(options: Namespace) -> int:
     result, older = toolkit.Run.load(options.run), toolkit.Run.load(options.against) if options.against else None
+    # The files of a run under another name get a folder of that name, so that they replace no other run's.
     home = options.run if options.run.is_dir() else options.run.parent
+    home = home if options.run.is_dir() or options.run.name == "run.json" else home / f"{options.run.stem}-report"
     options.out = options.out or (home / "redacted" if options.redact else home)
     _present(result, options, older)
     return _gated(result, options, older)
@@ -79,14 +83,12 @@ def report(options: Namespace) -> int:
 def lint(options: Namespace) -> int:
     findings = toolkit.lint(options.path, options.target)
     if options.format == "json":
-        print(json.dumps([{name: getattr(each, name) for name in each._fields[:4]} for each in findings], indent=2))
+        say(json.dumps([{name: getattr(each, name) for name in each._fields[:4]} for each in findings], indent=2))
     else:
         for each in sorted(findings, key=lambda each: ["info", "warning", "error"].index(each.severity)):
-            _say(f"{each.severity:7} {each.path}: {each.message} [{each.rule}]")
+            say(f"{each.severity:7} {each.path}: {each.message} [{each.rule}]")
         counts = Counter(each.severity for each in findings)
-        _say(
-            ", ".join(f"{count} {severity}{'s' * (count > 1)}" for severity, count in counts.items()) or "No findings."
-        )
+        say(", ".join(f"{count} {severity}{'s' * (count > 1)}" for severity, count in counts.items()) or "No findings.")
     if options.fix:
         from toolkit.schema.lint import fixes
 
@@ -94,7 +96,7 @@ def lint(options: Namespace) -> int:
         if edits := fixes(findings):
             suite.with_variant("linted", edits).save()
         outcome = f"{len(edits)} fixes are in the variant `linted`." if edits else "There is nothing to fix."
-        print(outcome, file=sys.stderr)
+        say(outcome, sys.stderr)
     return int(any(each.severity == "error" for each in findings))
 
 
@@ -105,9 +107,9 @@ def convert(options: Namespace) -> int:
         toolkit.Suite.load(options.path, check=False) if options.path.is_dir() else dialects.read_tools(options.path)
     )
     text, losses = dialects.convert(source.tools, options.to)
-    print(printable(text) if sys.stdout.isatty() else text, end="")
+    write(printable(text) if sys.stdout.isatty() else text, sys.stdout)
     for loss in losses:
-        print(printable(loss), file=sys.stderr)
+        say(loss, sys.stderr)
     return 0
 
 
@@ -119,11 +121,11 @@ def adopt(options: Namespace) -> int:
         old = dialects.read_tools(options.into)
         edited = suite.variant(options.variant).apply(old.tools)
         new, losses = dialects.with_tools(old, edited, [tool.name for tool in old.tools])
-        _say("\n".join([dialects.diff(old, new), *(f"Not kept: {loss}" for loss in losses)]))
+        say("\n".join([dialects.diff(old, new), *(f"Not kept: {loss}" for loss in losses)]))
     else:
-        _say((suite := suite.adopt(options.variant)).diff())
+        say((suite := suite.adopt(options.variant)).diff())
     if not (options.yes or (sys.stdin.isatty() and input("Write this? [y/N] ").lower().startswith("y"))):
-        _say("Nothing was written. Add --yes to write it.")
+        say("Nothing was written. Add --yes to write it.")
     elif options.into:
         write_text(options.into, new.text)
     else:
@@ -135,7 +137,7 @@ def new(options: Namespace) -> int:
     from toolkit.starter import create
 
     create(options.folder, options.source, options.example)
-    _say(f"Made {options.folder}. Open it with: jupyter lab {options.folder / 'start.ipynb'}")
+    say(f"Made {options.folder}. Open it with: jupyter lab {options.folder / 'start.ipynb'}")
     return 0
 
 
@@ -144,16 +146,17 @@ def cache(options: Namespace) -> int:
 
     if options.action == "clear":
         clear_cache()
-    _say(f"{'Cleared ' if options.action == 'clear' else ''}{cache_file()}")
+    say(f"{'Cleared ' if options.action == 'clear' else ''}{cache_file()}")
     return 0
 
 
-def _say(text: str) -> None:
-    print(printable(text))
-
-
 def _suite(options: Namespace, variants: list[str] | None) -> "Suite":
-    suite = toolkit.Suite.load(options.suite)
+    try:
+        suite = toolkit.Suite.load(options.suite)
+    except ParamlabError as error:
+        place = re.match(r".*?: (line|row) \d+", str(error))  # what follows may quote the sample
+        error.redacted = f"{place[0] if place else options.suite} cannot be read. Run without --redact to see why."
+        raise
     return suite.select(variants=variants, tags=options.tag, tools=options.tool, limit=options.limit)
 
 
@@ -190,13 +193,16 @@ def _carried_out(plan: "Plan", options: Namespace, older: "Run | None") -> "Run 
 
     if options.dry_run:
         estimate = plan.estimate()
-        _say("\n".join([str(estimate), *cautions(plan), *plan.offers.losses]))
+        say("\n".join([str(estimate), *cautions(plan), *plan.offers.losses]))
         return None
     _prepare_folder(options)
-    runner = finished(plan, options.max_cost, with_progress)
+    is_gate = older is not None or getattr(options, "fail_under", None) is not None
+    runner = finished(plan, options.max_cost, with_progress, verify=is_gate)
     result = toolkit.Run(runner.record())
-    if not runner.error or result.errors < len(plan.jobs):
+    if not result.is_empty or not (runner.error or (options.out / "report.html").exists()):
         _present(result, options, older)
+    elif not runner.error:
+        say(f"{result.text(redact=options.redact)}\n\nThe earlier run in {options.out} stays as it is.")
     if runner.error:
         raise runner.error
     return result
@@ -204,14 +210,19 @@ def _carried_out(plan: "Plan", options: Namespace, older: "Run | None") -> "Run 
 
 def _present(result: "Run", options: Namespace, older: "Run | None") -> None:
     path = result.save(options.out, redact=options.redact, against=older)
-    _say(f"{result.text(older, redact=options.redact)}\n\nReport: {path}")
+    say(f"{result.text(older, redact=options.redact)}\n\nReport: {path}")
 
 
-def _offer_variant(name: str, edits: dict[str, object], options: Namespace) -> None:
+def _offer_variant(name: str, edits: Mapping[str, object], options: Namespace, comment: str = "") -> None:
+    from toolkit.report.export import offer_variant
+
+    file = f"{name}.yaml"
+    offer_variant(options.out / file, {} if options.redact else edits, comment)
+    if options.redact:  # wordings may quote samples, so they stay with those and out of the folder that is shared
+        offer_variant(options.suite / file, edits, comment)
     if edits:
-        note = "# Not yet run together.\n" if name == "swept" else ""
-        write_text(path := options.out / f"{name}.yaml", note + to_yaml({name: edits}))
-        _say(f"To use the variant `{name}`, add {path} to the suite's variants.yaml.")
+        path = (options.suite if options.redact else options.out) / file
+        say(f"To use the variant `{name}`, add {path} to the suite's variants.yaml.")
 
 
 def _gated(result: "Run", options: Namespace, older: "Run | None") -> int:
@@ -219,5 +230,5 @@ def _gated(result: "Run", options: Namespace, older: "Run | None") -> int:
     if options.fail_under is not None or older:
         failures = result.failures(under=options.fail_under, against=older, variants=options.variant or ["baseline"])
     for failure in failures:
-        print(f"Gate failed: {printable(failure)}", file=sys.stderr)
+        say(f"Gate failed: {failure}", sys.stderr)
     return 3 if result.errors else int(bool(failures))

@@ -8,6 +8,11 @@ from difflib import get_close_matches
 class ParamlabError(Exception):
     """Something that the user can put right: bad input or set-up."""
 
+    def __init__(self, message: str, *, quoting: str = "") -> None:
+        """`quoting` ends the message with words that may come from a sample, such as a server's reason."""
+        super().__init__(f"{message} {quoting}".strip())
+        self.redacted = f"{message} Run without --redact to see why." if quoting else message
+
     def _render_traceback_(self) -> list[str]:
         """IPython shows this in place of a traceback."""
         return [f"{type(self).__name__}: {printable(str(self))}"]

@@ -75,15 +75,12 @@ def extent_advice(misses: list[Miss]) -> str:
     return " and ".join(filter(advice.get, advice)) or "exactly as the user gave it"
 
 
-def example_calls(suite: Suite, tool: Tool, nulls: set[str]) -> Iterator[str]:
-    """The labels' arguments, the sparest first. Of the parameters that a label leaves out, `nulls` are shown."""
+def example_calls(suite: Suite, tool: Tool) -> Iterator[str]:
+    """The labels' arguments in the schema's order, the sparest first."""
     labels = [call.arguments for sample in suite.samples for call in sample.expect or () if call.tool == tool.name]
     for label in sorted(filter(None, labels), key=len):
-        shown = {
-            name: label.get(name) for name, each in tool.root.children.items() if name in label or each.path in nulls
-        }
-        if not has_matcher(shown):
-            yield to_json(shown)
+        if not has_matcher(label):
+            yield to_json({name: label[name] for name in tool.root.children if name in label})
 
 
 def cost(miss: Miss) -> int:

@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-from toolkit.errors import ParamlabError, printable
+from toolkit.errors import ParamlabError
 from toolkit.experiments.running import Watch, watcher
 from toolkit.experiments.tuning import CHECKS, Tuner, round_cost
 from toolkit.models import Model
 from toolkit.report import Run
+from toolkit.report.export import offer_variant
 from toolkit.runs.plan import Estimate, Plan
 from toolkit.schema.tool import find
 from toolkit.schema.variant import BASELINE
-from toolkit.scoring.analysis import Analysis, Arm
+from toolkit.scoring.analysis import Arm
 from toolkit.scoring.statistics import fewest_samples
-from toolkit.scoring.tally import SUMMARY_ROWS, WHOLE_CALL
 from toolkit.scoring.verdicts import LEVELS
 from toolkit.suite import Suite
 
@@ -37,15 +37,16 @@ class Improvement:
         return "".join(f"{path}\n- {old[path]}\n+ {new}\n" for path, new in self.edits.items())
 
     def save(self, folder: str | Path, *, redact: bool = False) -> Path:
-        return self.run.save(folder, redact=redact)
+        """The held-out run's files, and `improved.yaml` unless they are redacted: its wordings may quote samples."""
+        report = self.run.save(folder, redact=redact)
+        offer_variant(report.with_name(f"{NAME}.yaml"), {} if redact else self.edits)
+        return report
 
     def __repr__(self) -> str:
-        return f"{self.run!r}\n\n{printable(self.diff())}".rstrip()
+        return repr(self.run)
 
     def _repr_html_(self) -> str:
-        from toolkit.report.html import fragment
-
-        return fragment(self.run.analysis, with_wordings=bool(self.edits))
+        return self.run._repr_html_()
 
 
 def improve(
@@ -66,11 +67,11 @@ def improve(
     tuner = Tuner(tuning, model, writer, seed, strict, cache, max_cost, watcher(progress))
     edits = tuner.best_edits(budget - 2 * len(held.samples))
     result = tuner.run(held.with_variant(NAME, edits) if edits else held)
-    errors = _errors(result.analysis, BASELINE), _errors(result.analysis, NAME if edits else BASELINE)
-    is_better = errors[1] < errors[0] and _is_better(result.analysis)
-    remarks = _remarks(result, errors, len(tuning.samples), found=bool(edits), is_better=is_better)
-    result = Run(replace(result.record, remarks=remarks))
-    if not is_better:
+    result = Run(replace(result.record, tuned_on=len(tuning.samples)))
+    arms = (Arm(result.analysis.models[0], name) for name in (BASELINE, NAME if edits else BASELINE))
+    before, after = map(result.analysis.parameter_errors, arms)
+    errors = before, after
+    if result.decision.action != "ship":
         return Improvement(suite, {}, result, errors, tuner.calls)
     return Improvement(suite.with_variant(NAME, edits), edits, result, errors, tuner.calls)
 
@@ -91,8 +92,12 @@ def _shares(
         raise ParamlabError("the held-out share must be between 0 and 1.")
     parts = suite.check().select(variants=[]).split(held_out, seed)
     tuning, held = ([sample for sample in part.samples if sample.is_scored] for part in parts)
-    if min(len(held), len(tuning)) < (fewest := fewest_samples(LEVELS[True])):
-        raise ParamlabError(f"improve needs at least {fewest} labelled samples to tune on and {fewest} to hold out.")
+    groups = [len({suite.groups[sample.id] for sample in part}) for part in (tuning, held)]
+    if min(groups) < (fewest := fewest_samples(LEVELS[True])):
+        raise ParamlabError(
+            f"improve needs at least {fewest} labelled samples to tune on and {fewest} to hold out, and has "
+            f"{groups[0]} and {groups[1]}. Copies, and the turns of one conversation, count once."
+        )
 
     def cost(samples: int, checks: int = 1) -> int:
         return samples + round_cost(samples, has_writer, checks) + 2 * len(held)
@@ -103,44 +108,3 @@ def _shares(
     if (affordable := max(n for n in range(len(tuning) + 1) if cost(n) <= budget)) < len(tuning):
         tuning = Random(seed).sample(tuning, affordable)
     return parts[0].with_samples(tuning), parts[1].with_samples(held), budget
-
-
-def _errors(analysis: Analysis, variant: str) -> int:
-    unanswered = {each.sample.id for each in analysis.graded if each.grade.outcome == "error"}
-    misses = analysis.misses[Arm(analysis.models[0], variant)]
-    return sum(
-        miss.graded.sample.id not in unanswered for row in misses if row not in SUMMARY_ROWS for miss in misses[row]
-    )
-
-
-def _is_better(analysis: Analysis) -> bool:
-    verdicts = {cell["verdict"] for cell in analysis.comparison}
-    lowers = any(cell["parameter"] == WHOLE_CALL and cell["delta"] < 0 for cell in analysis.comparison)
-    return "better" in verdicts and "worse" not in verdicts and not lowers
-
-
-def _remarks(result: Run, errors: tuple[int, int], tuned_on: int, *, found: bool, is_better: bool) -> tuple[str, ...]:
-    where = f"On {result.analysis.models[0]} and {len(result.suite.samples)} held-out samples"
-    change = f"{where}, the new wordings take parameter errors from {errors[0]} to {errors[1]}"
-    if is_better:
-        conclusion = f"{change} ({1 - errors[1] / errors[0]:.0%} fewer). Adopt the variant {NAME}{_proviso(result)}."
-    elif found:
-        conclusion = f"{change}. They are not shown to be better there, so nothing is recommended."
-    else:
-        conclusion = (
-            "No wording beat the baseline while tuning, so nothing is recommended. "
-            f"{where}, it makes {errors[0]} parameter errors."
-        )
-    origin = f"The wordings were tuned on {tuned_on} other samples, and may quote their values."
-    return conclusion, f"{origin} No held-out sample had a part in them."
-
-
-def _proviso(result: Run) -> str:
-    """Null is scored as leaving a value out, but a handler that validates its calls would refuse it."""
-    paths = {
-        score.parameter
-        for trial, _, grade in result.analysis.graded
-        for score in grade.scores
-        if trial.variant == NAME and not grade.valid and score.actual is None
-    }
-    return f" if your handler takes null for {', '.join(sorted(paths))}" if paths else ""

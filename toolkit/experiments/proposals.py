@@ -64,29 +64,26 @@ def _on_presence(base: str, suite: Suite, tool: Tool, parameter: Parameter) -> l
         advice = ["If the user has not said it, ask; never guess."] * any(sample.ask for sample in suite.samples)
     elif (default := parameter.schema.get("default")) is not None:
         advice = [f"Use {to_json(default)} unless the user says otherwise.", f"Defaults to {to_json(default)}."]
-    else:  # a model that will not leave a key out may write null there, which is scored the same
-        advice = ["Optional: leave it out unless the user mentions it.", "Use null if the user did not name one."]
+    else:
+        advice = ["Optional: leave it out unless the user mentions it.", "Omit this key if the user did not name one."]
     return [*([f"{base}.", each] for each in advice), *([each, f"{base}."] for each in advice)]
 
 
 def _for_tool(suite: Suite, tool: Tool, misses: list[Miss]) -> list[Sentences]:
     base = (tool.description.strip() or tool.name.replace("_", " ")).rstrip(".")
     wrong_calls = [miss for miss in misses if not miss.score]
-    by_example, on_calling = _by_example(base, suite, tool, misses), _on_calling(base, suite, tool, wrong_calls)
+    by_example, on_calling = _by_example(base, suite, tool), _on_calling(base, suite, tool, wrong_calls)
     if sum(map(cost, wrong_calls)) > sum(map(cost, misses)) / 2:
         return [*on_calling[:2], *by_example, *on_calling[2:]]
     return [*by_example, *(on_calling if wrong_calls else [])]
 
 
-def _by_example(base: str, suite: Suite, tool: Tool, misses: list[Miss]) -> list[Sentences]:
+def _by_example(base: str, suite: Suite, tool: Tool) -> list[Sentences]:
     """A small model follows two whole calls where it ignores advice on each parameter."""
-    invented = {score.parameter for _, score in misses if score and score.outcome == "invented"}
-    lead, wordings = f"{base}. Example arguments: ", []
+    lead = f"{base}. Example arguments: "
     room = (AZURE_DESCRIPTION_LENGTH - len(f"{lead} or ")) / 2
-    for nulls in (set(), invented):
-        if calls := [call for call in dict.fromkeys(example_calls(suite, tool, nulls)) if len(call) < room]:
-            wordings.append([lead + " or ".join(calls[:2])])
-    return wordings
+    calls = [call for call in dict.fromkeys(example_calls(suite, tool)) if len(call) < room]
+    return [[lead + " or ".join(calls[:2])]] if calls else []
 
 
 def _on_calling(base: str, suite: Suite, tool: Tool, misses: list[Miss]) -> list[Sentences]:

@@ -10,10 +10,13 @@ from toolkit.models import Model
 from toolkit.preview import Previews
 from toolkit.report import Run
 from toolkit.runs.plan import Plan
+from toolkit.runs.record import Record
 from toolkit.runs.runner import Runner
+from toolkit.scoring.analysis import Analysis
 from toolkit.scoring.statistics import fewest_samples
 from toolkit.scoring.verdicts import LEVELS
 from toolkit.suite import Suite
+from toolkit.terminal import say
 
 Models = Model | str | Sequence[Model | str] | None
 Watch = Callable[[Runner], None]  # returns once the runner has ended
@@ -39,16 +42,20 @@ def run(
     return carry_out(plan, max_cost, watcher(progress))
 
 
-def carry_out(plan: Plan, max_cost: float | None, watch: Watch) -> Run:
-    runner = finished(plan, max_cost, watch)
+def carry_out(plan: Plan, max_cost: float | None, watch: Watch, *, verify: bool = False) -> Run:
+    runner = finished(plan, max_cost, watch, verify=verify)
     if runner.error:
         raise runner.error
-    return Run(runner.record())
+
+    def verified() -> Record:
+        return carry_out(plan, max_cost and max_cost - runner.spent, watch, verify=True).record
+
+    return Run(runner.record(), verified=None if verify or runner.is_verified else verified)
 
 
-def finished(plan: Plan, max_cost: float | None, watch: Watch) -> Runner:
+def finished(plan: Plan, max_cost: float | None, watch: Watch, *, verify: bool = False) -> Runner:
     Previews(plan.suite)  # so that a fault there costs no call
-    runner = Runner(plan, max_cost=max_cost)
+    runner = Runner(plan, max_cost=max_cost, verify=verify)
     try:
         with suppress(KeyboardInterrupt):
             watch(runner)
@@ -56,8 +63,18 @@ def finished(plan: Plan, max_cost: float | None, watch: Watch) -> Runner:
         runner.stop()
         runner.wait()
     if isinstance(runner.error, ParamlabError) and runner.new_calls and plan.use_cache:
-        runner.error = type(runner.error)(f"{runner.error} The replies that arrived are kept.")
+        runner.error.args = (f"{runner.error} The replies that arrived are kept.",)
+    if not verify and _may_compare_two_models(runner.record()):
+        return finished(plan, max_cost and max_cost - runner.spent, watch, verify=True)
     return runner
+
+
+def _may_compare_two_models(record: Record) -> bool:
+    """Replies cached in format 1 name no model. They are used beside newer ones unless a verdict would rest on that."""
+    undated = {trial.model for trial in record.trials if not trial.reply.date and not trial.reply.error}
+    if record.stopped or not any(trial.reply.model and trial.model in undated for trial in record.trials):
+        return False
+    return any(cell["verdict"] in ("better", "worse") for cell in Analysis(record).comparison)
 
 
 def watcher(progress: bool | Watch) -> Watch:
@@ -71,24 +88,29 @@ def quietly(runner: Runner) -> None:
 
 def with_progress(runner: Runner) -> None:
     for caution in cautions(runner.plan):
-        print(printable(caution), file=sys.stderr)
+        say(caution, sys.stderr)
     if runner.wait(0.3):
         return
     from tqdm.auto import tqdm
 
     names = printable(", ".join(model.label for model in runner.plan.models))
-    with tqdm(total=runner.total, initial=runner.done, desc=names, unit="call", smoothing=0, leave=False) as bar:
+    with (
+        suppress(BrokenPipeError),
+        tqdm(total=runner.total, initial=runner.done, desc=names, unit="call", smoothing=0, leave=False) as bar,
+    ):
         while not runner.wait(0.1):
             if runner.done > bar.n:
                 bar.update(runner.done - bar.n)
+    quietly(runner)  # where nobody reads the bar any more
 
 
 def cautions(plan: Plan) -> Iterator[str]:
     """What is worth knowing before the calls are made."""
     labelled = [sample for sample in plan.suite.samples if sample.is_scored]
-    counts = Counter(tool for sample in labelled for tool in {call.tool for call in sample.expect or ()})
+    tested = {(call.tool, plan.suite.groups[sample.id]) for sample in labelled for call in sample.expect or ()}
+    counts = Counter(tool for tool, _ in tested)
     fewest = fewest_samples(LEVELS[True])
     edited = {path for variant in plan.suite.variants.values() for path in variant.edits}
     thin = [tool.name for tool in plan.suite.tools if counts[tool.name] < fewest and edited & tool.paths.keys()]
     if thin and labelled:
-        yield f"Too few samples ever to reach a verdict on {', '.join(thin)}: a tool needs at least {fewest}."
+        yield f"Too few samples ever to reach a verdict on {', '.join(thin)}: a tool needs {fewest} that differ."

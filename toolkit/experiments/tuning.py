@@ -102,7 +102,7 @@ class Tuner:
         result = carry_out(plan, self.money_left, watch)
         self.calls += len(plan.jobs)
         if result.record.stopped or result.errors == len(plan.jobs):
-            raise ParamlabError(f"improve did not finish. {warning(result.analysis)}")
+            raise ParamlabError("improve did not finish.", quoting=warning(result.analysis))
         return result
 
 
@@ -142,10 +142,13 @@ def _combinations(leaders: list[Leader]) -> list[Wordings]:
 
 
 def _gain(before: Analysis, after: Analysis) -> int:
-    """The errors removed, on the samples that both runs completed. A wrong reply is at least one."""
+    """The errors removed, where a wrong reply is at least one. Wordings that make a request fail gain nothing."""
 
     def errors(grade: Grade) -> int:
         return max(grade.outcome != "correct", sum(score.outcome != "correct" for score in grade.scores))
 
     pairs = ((old.grade, new.grade) for old, new in zip(before.graded, after.graded, strict=True))
-    return sum(errors(old) - errors(new) for old, new in pairs if "error" not in (old.outcome, new.outcome))
+    gains = [
+        None if new.outcome == "error" else errors(old) - errors(new) for old, new in pairs if old.outcome != "error"
+    ]
+    return 0 if None in gains else sum(filter(None, gains))

@@ -31,22 +31,26 @@ def _chat_body(request: Request) -> Json:
 
 
 def _chat_reply(data: Json) -> Reply:
-    choice = data["choices"][0]
-    message, ending = choice["message"], choice.get("finish_reason")
-    functions = [call.get("function") or {} for call in message.get("tool_calls") or ()]
+    # Some gateways send the words as one choice and each call as another.
+    choices = [data["choices"][0], *data["choices"][1:]]
+    messages, endings = [each["message"] for each in choices], [str(each.get("finish_reason")) for each in choices]
+    functions = [call.get("function") or {} for message in messages for call in message.get("tool_calls") or ()]
     return Reply(
-        text=_text(message.get("content")) or _text(message.get("refusal")),
+        text="".join(_text(message.get("content")) or _text(message.get("refusal")) for message in messages),
         calls=tuple(Call(str(function.get("name") or ""), function.get("arguments")) for function in functions),
-        fault=_CUT_OFF
-        if ending in ("length", "content_filter")
-        else "The server could not parse the call."
-        if "malformed" in str(ending).lower()
-        else "",
-        error="The server failed part way through." if ending == "error" else "",
+        fault=_fault(endings),
+        error="The server failed part way through." if "error" in endings else "",
         input_tokens=_count(data, "prompt_tokens"),
         output_tokens=_count(data, "completion_tokens"),
         server="ollama" if data.get("system_fingerprint") == "fp_ollama" else "",
+        model=str(data.get("model") or ""),
     )
+
+
+def _fault(endings: list[str]) -> str:
+    if "length" in endings or "content_filter" in endings:
+        return _CUT_OFF
+    return "The server could not parse the call." if "malformed" in str(endings).lower() else ""
 
 
 def _part(part: Json) -> Json:
@@ -91,6 +95,7 @@ def _responses_reply(data: Json) -> Reply:
         error="" if status in ("completed", "incomplete") else f"The response's status is {status}.",
         input_tokens=_count(data, "input_tokens"),
         output_tokens=_count(data, "output_tokens"),
+        model=str(data.get("model") or ""),
     )
 
 

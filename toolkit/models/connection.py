@@ -17,6 +17,7 @@ from toolkit.models.apis import APIS
 from toolkit.models.exchange import Reply, Request
 from toolkit.models.failures import Failure, failure
 from toolkit.models.model import Model
+from toolkit.models.secrets import secrets_in
 
 _HARMLESS_HEADERS = ("accept", "content-type", "user-agent")
 
@@ -28,7 +29,7 @@ class Connection:
         parts = urlsplit(url)
         query, login = parse_qsl(parts.query), unquote(parts.netloc.rpartition("@")[0])
         basic = b64encode(login.encode()).decode()
-        secrets = (key, basic, login, *login.split(":"), *(value for _, value in query))
+        secrets = (key, basic, login, *login.split(":"), *(value for _, value in query), *secrets_in(model.settings))
         self._secrets = [secret for secret in secrets if len(secret) > 3]
         self._url = httpx2.URL(model.endpoint + self._api.path, params=tuple(query))
         self._extensions = {"timeout": httpx2.Timeout(model.timeout, connect=10).as_dict()}
@@ -77,10 +78,12 @@ class Connection:
         except Exception as error:  # the transport's own classes don't tell a drop from a time-out, so see the cause
             if isinstance(error.__cause__ or error, httpx2.ConnectError | ClientConnectorError | TimeoutError):
                 advice = "Check the address, and that the server is up."
-                return Failure("unreachable", f"{self.model.endpoint} cannot be reached. {advice} {error}")
+                return Failure("unreachable", f"{self.model.endpoint} cannot be reached: {error}", advice=advice)
             return Failure("passing", f"The connection broke: {error or type(error).__name__}")
         try:
             data = json.loads(response.content)
+            if self.model.settings.get("n", 1) != 1 and "choices" in data:  # then the choices are separate replies
+                del data["choices"][1:]
             if response.is_success and not data.get("error") and not (reply := self._api.reply(data)).error:
                 return reply
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):

@@ -26,6 +26,8 @@ class Reply(NamedTuple):
     output_tokens: int = 0
     seconds: float = 0.0
     server: str = ""  # "ollama", which is known to alter the schema
+    model: str = ""  # the one that the server said answered
+    date: str = ""  # when it arrived, in ISO 8601; replies stored in format 1 have none
 
     @classmethod
     def of(cls, data: Json) -> "Reply":

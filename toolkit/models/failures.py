@@ -43,6 +43,7 @@ class Failure(NamedTuple):
     kind: Kind
     message: str
     wait: float | None = None  # as the server asked
+    advice: str = ""  # our own words, where `message` has the server's
 
 
 def failure(status: int, text: str, headers: Mapping[str, str]) -> Failure:
@@ -55,11 +56,11 @@ def failure(status: int, text: str, headers: Mapping[str, str]) -> Failure:
     if _BAD_GENERATION.search(f"{codes} {said}"):
         return Failure("generation", message)
     if _NO_CREDIT.search(codes):
-        return Failure("fatal", f"The quota is used up. {message}")
+        return Failure("fatal", message, advice="The quota is used up.")
     if _ABOUT_THE_TEXT.search(f"{codes} {said}") and status not in (401, 402):
         return Failure("request", message)
     if status in _FATAL or 300 <= status < 400 or (status < 429 and _WRONG_SETUP.search(f"{codes} {said}")):
-        return Failure("fatal", f"{_FATAL.get(status, 'Check the model, the key and the base URL.')} {message}")
+        return Failure("fatal", message, advice=_FATAL.get(status, "Check the model, the key and the base URL."))
     if status in (429, 529) or "rate_limit" in codes:
         return Failure("limited", message, _wait(headers))
     return Failure("passing" if status in (200, 408, 409) or status >= 500 else "request", message, _wait(headers))

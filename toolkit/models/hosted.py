@@ -91,14 +91,14 @@ class _Sender:
             self.pace.done()
 
     def _failed(self, index: int, failure: Failure, started: float) -> None:
-        kind, message, wait = failure
+        kind, message, wait, advice = failure
         label = self.connection.model.label
         if kind == "fatal" or (kind == "unreachable" and not self.succeeded and self.tries[index]):
-            raise ServiceError(f"{label}: {message}")
+            raise ServiceError(f"{label}: {advice}", quoting=message)
         if (wait or 0) > LONGEST_WAIT or (
             kind == "limited" and self.pace.now() - self.pace.last_success > LONGEST_WAIT
         ):
-            raise ServiceError(f"{label}: the rate limit does not lift. Run again later to go on. {message}")
+            raise ServiceError(f"{label}: the rate limit does not lift. Run again later to go on.", quoting=message)
         if kind == "limited":
             self.pace.limited(started, wait)
         elif kind == "stalled":

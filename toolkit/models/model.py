@@ -10,6 +10,7 @@ from toolkit.errors import ParamlabError, ServiceError, refuse_unknown
 from toolkit.files import Json
 from toolkit.models.apis import APIS
 from toolkit.models.exchange import Backend, Request
+from toolkit.models.secrets import masked
 
 OPENAI = "https://api.openai.com/v1"
 _SECRET = re.compile("key|token|sig|secret|pass|code", re.I)  # in the name of a query parameter
@@ -70,7 +71,7 @@ class Model:
     def written(self) -> Json:
         """All that a run records of the model."""
         where = {} if self.is_local else {"endpoint": self.endpoint, "api": self.api}
-        return {"label": self.label, "name": self.name, **where, "settings": self.settings}
+        return {"label": self.label, "name": self.name, **where, "settings": masked(self.settings)}
 
     def body(self, request: Request) -> Json:
         """Exactly what is sent for a request."""

@@ -1,28 +1,24 @@
 """The files that a run leaves in its output folder."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from toolkit.errors import ParamlabError, printable
-from toolkit.files import Json, to_json, write_text, writing
+from toolkit.errors import printable
+from toolkit.files import to_json, to_yaml, write_text, writing
 from toolkit.report import tables, text
 from toolkit.report.page import page
 from toolkit.scoring.analysis import Analysis
+from toolkit.scoring.gate import Gate
 from toolkit.suite.cells import inert
 
 _PRIVATE = ("reply", "reason", "expected", "actual")
 
 
-def export(analysis: Analysis, folder: Path, *, redact: bool, older: Sequence[Json] | None) -> None:
-    if redact and (folder / "run.json").exists():
-        raise ParamlabError(
-            f"{folder} holds a run.json, with every conversation. Write the redacted files to another folder."
-        )
-    if not redact:
-        analysis.record.write(folder / "run.json")  # first, since all the rest can be rebuilt from it
+def export(analysis: Analysis, folder: Path, *, redact: bool, gate: Gate | None) -> None:
+    """Every file that can be rebuilt from run.json."""
     aliases = {sample.id: f"#{number}" for number, sample in enumerate(analysis.suite.samples, 1)}
     for name, rows in (("trials", tables.trials(analysis)), ("scores", tables.scores(analysis))):
         columns = tables.COLUMNS[name]
@@ -30,18 +26,23 @@ def export(analysis: Analysis, folder: Path, *, redact: bool, older: Sequence[Js
             folder / f"{name}.csv", columns, (_redacted(columns, row, aliases) for row in rows) if redact else rows
         )
     errors = {"errors": analysis.errors}  # so that even these show that a run is incomplete
-    for name, table, kind in (
-        ("accuracy", analysis.accuracy, "accuracy"),
-        ("comparison", analysis.comparison, "comparison"),
-        ("against", older, "comparison"),
-    ):
+    against = tables.against(gate, redact=redact) if gate else None
+    for name, table in (("accuracy", analysis.accuracy), ("comparison", analysis.comparison), ("against", against)):
         if table is None:
             (folder / f"{name}.csv").unlink(missing_ok=True)  # it would be an earlier run's
             continue
-        columns = [*tables.columns(analysis, kind), *errors]
+        columns = [*tables.columns(analysis, name), *errors]
         _write_csv(folder / f"{name}.csv", columns, (list(map((row | errors).get, columns)) for row in table))
-    write_text(folder / "summary.md", text.markdown(analysis, older, redact=redact))
-    write_text(folder / "report.html", page(analysis, older, redact=redact))
+    write_text(folder / "summary.md", text.markdown(analysis, gate, redact=redact))
+    write_text(folder / "report.html", page(analysis, gate, redact=redact))
+
+
+def offer_variant(path: Path, edits: Mapping[str, Any], comment: str = "") -> None:
+    """Write a recommended variant, named as its file is. With none to recommend, an earlier one's file goes."""
+    if edits:
+        write_text(path, comment + to_yaml({path.stem: dict(edits)}))
+    else:
+        path.unlink(missing_ok=True)
 
 
 def _redacted(columns: list[str], row: Sequence[Any], aliases: dict[str, str]) -> list[Any]:

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from toolkit.files import Json, to_json
 from toolkit.report import summary, text
 from toolkit.scoring.analysis import Analysis
+from toolkit.scoring.gate import Gate
 from toolkit.scoring.tally import SUMMARY_ROWS
 
 ASSETS = Path(__file__).with_name("assets")
@@ -67,28 +68,30 @@ def word_diff(old: str, new: str) -> Markup:
     return Markup("").join(parts)
 
 
-def fragment(analysis: Analysis, *, with_wordings: bool = False) -> str:
+def fragment(analysis: Analysis) -> str:
     """What a notebook shows for a run."""
-    changed = list(wordings(analysis, redact=False)) if with_wordings else []
-    return templates().get_template("fragment.html").render(headline(analysis, redact=False), wordings=changed)
+    return templates().get_template("fragment.html").render(headline(analysis, None, redact=False))
 
 
-def headline(analysis: Analysis, *, redact: bool) -> Json:
+def headline(analysis: Analysis, gate: Gate | None, *, redact: bool) -> Json:
     return {
         "style": Markup(style()),
-        "conclusion": summary.conclusion(analysis),
+        "conclusion": summary.conclusion(analysis, gate),
+        "to_ship": {} if redact else summary.to_ship(analysis),
         "warning": summary.warning(analysis, redact=redact),
-        "notes": list(summary.notes(analysis)),
+        "notes": list(summary.notes(analysis, gate)),
         "grids": summary.grids(analysis),
     }
 
 
 def wordings(analysis: Analysis, *, redact: bool) -> Iterator[Wording]:
-    if redact and analysis.record.remarks:  # wordings that were proposed from the samples quote their values
-        return
+    """Any description may quote a sample, even one that this run does not hold. So `redact` only names what changed."""
     before = {path: tool.description_at(path) for tool in analysis.suite.tools for path in tool.paths}
     for name, variant in analysis.suite.variants.items():
         for path, edit in variant.edits.items():
             old, keywords = before.get(path, ""), {key: value for key, value in edit.items() if key != "description"}
-            shown = ", ".join(keywords) if redact else to_json(keywords) if keywords else ""
-            yield Wording(name, path, word_diff(old, edit.get("description", old) or ""), shown)
+            if redact:
+                yield Wording(name, path, Markup(), ", ".join(edit))
+            else:
+                diff = word_diff(old, edit.get("description", old) or "")
+                yield Wording(name, path, diff, to_json(keywords) if keywords else "")

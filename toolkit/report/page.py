@@ -2,17 +2,17 @@
 
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
 
 from markupsafe import Markup
 
 from toolkit.files import Json, to_json
-from toolkit.report import effects, html, tables
+from toolkit.report import effects, html, tables, text
 from toolkit.schema.variant import BASELINE
 from toolkit.scoring import diagnosis
 from toolkit.scoring.analysis import Analysis
+from toolkit.scoring.gate import Gate
 from toolkit.scoring.tally import SUMMARY_ROWS, WHOLE_CALL
 
 MISSES_BYTES = 2_500_000  # keeps the report small enough to send
@@ -20,15 +20,15 @@ LONGEST_TEXT = 1200
 MOST_ROWS = 300
 
 
-def page(analysis: Analysis, older: Sequence[Json] | None, *, redact: bool) -> str:
+def page(analysis: Analysis, gate: Gate | None, *, redact: bool) -> str:
     script = (html.ASSETS / "report.js").read_text(encoding="utf-8")
     comparisons = {"Each variant against the baseline": analysis.comparison}
     comparisons |= {f"Each model against {analysis.models[0]}": analysis.between_models()}
-    comparisons |= {"Against the older run": list(older or ())}
     problems, misses, is_cut = _misses(analysis, redact=redact)
     template = html.templates().get_template("report.html")
     return template.render(
-        html.headline(analysis, redact=redact),
+        html.headline(analysis, gate, redact=redact),
+        against=text.against(gate, redact=redact) if gate else [],
         analysis=analysis,
         record=analysis.record,
         redact=redact,

@@ -1,20 +1,19 @@
 """The result of a run."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from toolkit.errors import ParamlabError, refuse_unknown
-from toolkit.files import Json
 from toolkit.report import effects, summary, tables, text
 from toolkit.runs.record import Record
 from toolkit.schema.variant import BASELINE, Edits
 from toolkit.scoring import diagnosis
 from toolkit.scoring.analysis import ALL_MIXES, Analysis
+from toolkit.scoring.decision import Decision, decide
+from toolkit.scoring.gate import Gate
 from toolkit.scoring.tally import RIGHT_TOOL, WHOLE_CALL
-from toolkit.scoring.verdicts import winners
 from toolkit.suite import Suite
 
 if TYPE_CHECKING:
@@ -32,19 +31,37 @@ def _frame(rows: Iterable[Any], columns: list[str] | None = None) -> "DataFrame"
 class Run:
     """Replies, scored. Each method gives a DataFrame, and a notebook shows the run itself as a heat map."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(
+        self, record: Record, *, verified: Callable[[], Record] | None = None, file: Path | None = None
+    ) -> None:
+        """`verified` gives the same run on the model that answers today, where the cache leaves that in doubt."""
+        self._verified, self.file = verified, file
+        self._hold(record)
+
+    def _hold(self, record: Record) -> None:
         self.record, self.suite, self.analysis = record, record.suite, Analysis(record)
-        self._compared = lru_cache(maxsize=1)(self.analysis.against)  # one command asks for it three times
+        self._last_gate: Gate | None = None  # one command asks for it three times
 
     @classmethod
     def load(cls, path: str | Path) -> "Run":
         """Open a run.json, or the folder that holds one. It needs no model and no suite."""
-        return cls(Record.read(Path(path).expanduser()))
+        path = Path(path).expanduser()
+        path = path / "run.json" if path.is_dir() else path
+        return cls(Record.read(path), file=path.resolve())
 
     @property
     def errors(self) -> int:
         """The trials that got no reply. A run is complete when there are none."""
         return self.analysis.errors
+
+    @property
+    def is_empty(self) -> bool:
+        return self.errors == len(self.record.trials)
+
+    @property
+    def decision(self) -> Decision:
+        """Its `action` is "ship", with the `edits` to ship; "keep" the baseline; or "collect" `more_samples`."""
+        return decide(self.analysis, self.analysis.models)
 
     @property
     def conclusion(self) -> str:
@@ -73,9 +90,11 @@ class Run:
     def compare(self, against: "Older" = None, *, by: str = "variant") -> "DataFrame":
         """Variants against the baseline, models against the first (`by="model"`), or all against an older run."""
         refuse_unknown([by], ["variant", "model"], "comparison")
-        cells = self._against(against) or (
-            self.analysis.between_models() if by == "model" else self.analysis.comparison
-        )
+        if gate := self._gate(against):
+            if not gate.cells:
+                raise ParamlabError(gate.flaw or "this run has no reply to compare.")
+            return _frame(tables.against(gate), tables.COLUMNS["against"])
+        cells = self.analysis.between_models() if by == "model" else self.analysis.comparison
         return _frame(cells, tables.columns(self.analysis, "comparison"))
 
     def misses(self, path: str | None = None, variant: str | None = None) -> "DataFrame":
@@ -128,12 +147,14 @@ class Run:
         return _frame(effects.retrieval(self.analysis))
 
     def winners(self, model: str | None = None) -> Edits:
-        """A sweep's winning wordings, for `suite.with_variant`. They have not yet been run together."""
+        """A sweep's winning wordings, for `suite.with_variant`. They have not yet been run together.
+
+        Each is better on `model`, or on any if none is named, and does harm on none.
+        """
         if not self.record.mixes:
-            raise ParamlabError("only a sweep has winners. For this run, see `compare()`.")
-        refuse_unknown([model := model or self.analysis.models[0]], self.analysis.models, "model")
-        won = winners([cell for cell in self.analysis.comparison if cell["model"] == model])
-        return {path: self.suite.variant(cell["variant"]).written()[path] for path, cell in won.items()}
+            raise ParamlabError("only a sweep has winners. For this run, see `decision`.")
+        refuse_unknown([model] if model else [], self.analysis.models, "model")
+        return decide(self.analysis, [model] if model else self.analysis.models).edits
 
     def rescored(self, suite: Suite) -> "Run":
         """The same replies under another suite's labels, where a sample's words are unchanged. It makes no call."""
@@ -141,7 +162,7 @@ class Run:
         samples = [new if (new := now.get(old.id)) and new.says_the_same(old) else old for old in self.suite.samples]
         paths = [path for path in suite.presence_only if any(path in tool.paths for tool in self.suite.tools)]
         relabelled = self.suite.with_samples(samples).with_settings(presence_only=sorted(paths) or None)
-        return Run(replace(self.record, suite=relabelled.check(), remarks=()))
+        return Run(replace(self.record, suite=relabelled.check()))
 
     def failures(
         self,
@@ -150,32 +171,58 @@ class Run:
         against: "Older" = None,
         variants: Iterable[str] = (BASELINE,),
     ) -> list[str]:
-        """Why the run fails a gate: a row of these variants `under` a share, a `worse` verdict, or an error trial."""
+        """Why the run fails a gate: a row of these variants `under` a share, a `worse` verdict, or an error trial.
+
+        A run that came from the cache first spends one call to learn which model answers today, and is brought up to
+        date if that is another. It is an error if too little can be compared with the older run.
+        """
+        if self._verified:
+            self._hold(self._verified())
+            self._verified = None
+        refuse_unknown(variants := list(variants), self.record.variants, "variant")
         rows = [row for row in self.analysis.accuracy if row["variant"] in (*variants, ALL_MIXES)]
         failed = [
             f"{row['parameter']} is {row['accuracy']:.1%} under {row['variant']} on {row['model']}, below {under:.1%}."
             for row in rows
-            if under is not None and row["accuracy"] < under - 1e-9
+            if under is not None and row["accuracy"] is not None and row["accuracy"] < under - 1e-9
         ]
-        failed += [
-            f"{cell['parameter']} is worse than in the older run, under {cell['variant']} on {cell['model']}."
-            for cell in self._against(against) or ()
-            if cell["verdict"] == "worse"
-        ]
+        if gate := self._gate(against):
+            if gate.flaw and not self.errors:
+                raise ParamlabError(gate.flaw)
+            failed += [
+                f"{cell['parameter']} is worse than in the older run, under {cell['variant']} on {cell['model']}: "
+                f"{cell['before']:.0%} then and {cell['after']:.0%} now, on {cell['n']:,} paired samples."
+                for cell in gate.cells
+                if cell["verdict"] == "worse"
+            ]
         if self.errors or not rows:
             failed.append(f"{self.errors} trials ended in error." if self.errors else "No labelled sample was scored.")
         return failed
 
     def save(self, folder: str | Path, *, redact: bool = False, against: "Older" = None) -> Path:
-        """Write every file, and give the report's path. `redact` leaves out all conversations and values."""
+        """Write every file, and give the report's path. `redact` leaves out conversations, values and descriptions.
+
+        The run to compare `against` is never overwritten: if it is in the folder, the files go to `new` inside that.
+        """
         from toolkit.report.export import export
 
-        folder = Path(folder).expanduser()
-        export(self.analysis, folder, redact=redact, older=self._against(against))
+        folder, older = Path(folder).expanduser(), _opened(against)
+        if older and older.file == (folder / "run.json").resolve():
+            folder /= "new"
+        file = folder / "run.json"
+        if redact and file.exists():
+            raise ParamlabError(
+                f"{folder} holds a run.json, with every conversation. Write the redacted files to another folder."
+            )
+        if self.is_empty and (file.exists() or (folder / "report.html").exists()) and self.file != file.resolve():
+            raise ParamlabError(f"no reply arrived, so the earlier run in {folder} stays as it is.")
+        if not redact:
+            self.record.write(file)  # first, since all the rest can be rebuilt from it
+        export(self.analysis, folder, redact=redact, gate=self._gate(older))
         return folder / "report.html"
 
-    def text(self, against: "Run | None" = None, *, redact: bool = False) -> str:
-        return text.plain(self.analysis, self._against(against), redact=redact)
+    def text(self, against: "Older" = None, *, redact: bool = False) -> str:
+        return text.plain(self.analysis, self._gate(against), redact=redact)
 
     def markdown(self) -> str:
         """A summary for a pull request."""
@@ -189,7 +236,13 @@ class Run:
 
         return fragment(self.analysis)
 
-    def _against(self, older: "Older") -> list[Json] | None:
-        if older is None:
+    def _gate(self, against: "Older") -> Gate | None:
+        if not (older := _opened(against)):
             return None
-        return self._compared((older if isinstance(older, Run) else Run.load(older)).analysis)
+        if not self._last_gate or self._last_gate.old is not older.analysis:
+            self._last_gate = Gate(self.analysis, older.analysis)
+        return self._last_gate
+
+
+def _opened(older: "Older") -> Run | None:
+    return older if older is None or isinstance(older, Run) else Run.load(older)

@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 from typing import NamedTuple
 
-from toolkit.files import Json
+from toolkit.files import Json, to_json
 from toolkit.schema.variant import BASELINE
 from toolkit.scoring.analysis import ALL_MIXES, Analysis, Arm
+from toolkit.scoring.decision import Decision, decide
+from toolkit.scoring.gate import Gate
 from toolkit.scoring.tally import SUMMARY_ROWS, WHOLE_CALL
-from toolkit.scoring.verdicts import winners
 
 SIGNS = {"better": "▲", "worse": "▼", "untested": "∅"}
 
@@ -20,9 +22,15 @@ class Cell(NamedTuple):
 
     @property
     def sign(self) -> str:
-        return SIGNS.get(self.change["verdict"], "") if self.change else ""
+        return SIGNS.get(self.change["verdict"], "") if self.change and self.is_tested else ""
+
+    @property
+    def is_tested(self) -> bool:
+        return self.figures["accuracy"] is not None
 
     def __str__(self) -> str:
+        if not self.is_tested:
+            return "untested"
         return f"{self.figures['accuracy']:.0%}{f' {self.sign}' if self.sign else ''}"
 
 
@@ -54,7 +62,7 @@ def grids(analysis: Analysis) -> list[Grid]:
     return found
 
 
-def _and(items: list[str], most: int = 3) -> str:
+def listing(items: list[str], most: int = 3) -> str:
     items = [*items[:most], *([f"{len(items) - most} more"] if len(items) > most else [])]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
@@ -67,50 +75,93 @@ def points(delta: float) -> str:
     return f"{round(delta * 100):+d}"
 
 
-def conclusion(analysis: Analysis) -> str:
-    if analysis.record.remarks:
-        return analysis.record.remarks[0]
+def conclusion(analysis: Analysis, gate: Gate | None = None) -> str:
+    """The decision, and then its grounds. No `worse` verdict is ever left out."""
     if not analysis.accuracy:
         is_empty = analysis.errors == len(analysis.graded)
         return "No reply arrived." if is_empty else "No sample has a label yet, so there is no accuracy to report."
-    return " ".join(f"On {model}, {_verdicts(analysis, model)}" for model in analysis.models)
+    decision = decide(analysis, analysis.models)
+    sentences = [
+        _recommendation(analysis, decision),
+        *(_against_older(gate) if gate else ()),
+        *(_held_out(analysis, decision) if analysis.record.tuned_on else ()),
+        *(f"On {model}, {_verdicts(analysis, model)}" for model in analysis.models),
+        *(f"{candidate} is not recommended: {harm}." for candidate, harm in decision.objections.items()),
+    ]
+    return " ".join(sentences)
+
+
+def to_ship(analysis: Analysis) -> dict[str, str]:
+    """The recommended wordings, by path."""
+    edits = decide(analysis, analysis.models).edits
+    return {path: edit if isinstance(edit, str) else to_json(edit) for path, edit in edits.items()}
+
+
+def _recommendation(analysis: Analysis, decision: Decision) -> str:
+    if lead := decision.lead:
+        return (
+            f"Get about {decision.more_samples:,} more samples: {Arm.of(lead)} leads on {lead['parameter']} "
+            f"({points(lead['delta'])} points), and that could still be luck."
+        )
+    if not decision.winners:
+        return f"Keep the baseline{'' if analysis.suite.variants else ': no other wording was tested'}."
+    if not analysis.record.mixes:
+        return f"Ship {decision.winners[0]}."
+    found = listing([f"{variant} for {path}" for variant, path in decision.winners], 6)
+    return f"Ship the winning wordings, after one run of them together: {found}."
+
+
+def _against_older(gate: Gate) -> Iterator[str]:
+    fallen = defaultdict(list)
+    for cell in (cell for cell in gate.cells if cell["verdict"] == "worse"):
+        fallen[Arm.of(cell)].append(f"{cell['parameter']} ({cell['before']:.0%} to {cell['after']:.0%})")
+    for arm, rows in fallen.items():
+        yield f"On {arm.model}, {arm} is worse than in the older run on {listing(rows, len(rows))}."
+    if gate.flaw:
+        yield f"The gate has no answer: {gate.flaw}"
+
+
+def _held_out(analysis: Analysis, decision: Decision) -> Iterator[str]:
+    before, *after = map(analysis.parameter_errors, analysis.arms)
+    where = f"On {len(analysis.suite.samples)} held-out samples"
+    if not after:
+        yield f"No wording beat it while tuning, so nothing is recommended. {where}, it makes {before} errors."
+    elif decision.winners:
+        fewer = f" ({1 - after[0] / before:.0%} fewer)" if before else ""
+        yield f"{where}, it takes parameter errors from {before} to {after[0]}{fewer}."
+    else:
+        yield f"{where}, the new wordings take parameter errors from {before} to {after[0]}; nothing is recommended."
 
 
 def _verdicts(analysis: Analysis, model: str) -> str:
     cells = [cell for cell in analysis.comparison if cell["model"] == model and cell["verdict"] != "untested"]
-    if analysis.record.mixes and (won := winners(cells)):
-        found = [f"{cell['variant']} for {path} ({points(cell['delta'])} points)" for path, cell in won.items()]
-        return f"the winning wordings are {_and(found, 6)}. They have not yet been run together."
     decided: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for cell in sorted(cells, key=lambda cell: (cell["verdict"], -abs(cell["delta"]))):
         if cell["verdict"] != "unclear":
             decided[str(Arm.of(cell))][cell["verdict"]].append(f"{cell['parameter']} ({points(cell['delta'])} points)")
-    if decided:
-        clauses = [
-            f"{name} is {', but '.join(f'{verdict} on {_and(rows)}' for verdict, rows in verdicts.items())}"
-            for name, verdicts in decided.items()
-        ]
-        return f"against the baseline, {'; '.join(clauses[:4])}{'; and more below' if len(clauses) > 4 else ''}."
-    return _without_verdict(analysis, model, cells)
+    if not decided:
+        return _without_verdict(analysis, model, is_comparison=bool(cells))
+    named = [name for place, name in enumerate(decided) if place < 4 or "worse" in decided[name]]
+    clauses = [f"{name} is {', but '.join(map(_clause, decided[name].items()))}" for name in named]
+    return f"against the baseline, {'; '.join(clauses)}{'; and more below' if len(named) < len(decided) else ''}."
 
 
-def _without_verdict(analysis: Analysis, model: str, cells: list[Json]) -> str:
+def _clause(found: tuple[str, list[str]]) -> str:
+    verdict, rows = found
+    return f"{verdict} on {listing(rows, len(rows) if verdict == 'worse' else 3)}"
+
+
+def _without_verdict(analysis: Analysis, model: str, *, is_comparison: bool) -> str:
     base = {
         row["parameter"]: row["accuracy"]
         for row in analysis.accuracy
-        if row["model"] == model and row["variant"] in (BASELINE, ALL_MIXES)
+        if row["model"] == model and row["variant"] in (BASELINE, ALL_MIXES) and row["accuracy"] is not None
     }
     weakest = min((row for row in base if row not in SUMMARY_ROWS), key=base.__getitem__, default=None)
     weak = f" The weakest parameter is {weakest}, at {base[weakest]:.0%}." if weakest and base[weakest] < 1 else ""
-    if not cells:
-        return f"{base[WHOLE_CALL]:.0%} of replies are wholly right.{weak}" if base else "no reply arrived."
-    best = max(cells, key=lambda cell: (cell["edited"] or cell["parameter"] == WHOLE_CALL, cell["delta"]))
-    hope = (
-        f" The most promising is {best['variant']} on {best['parameter']} ({points(best['delta'])} points); "
-        f"about {best['needed']} samples would settle it."
-    )
-    advice = hope if best["delta"] > 0 and best["needed"] else weak
-    return f"no wording differs from the baseline by more than luck.{advice}"
+    if is_comparison:
+        return f"no wording differs from the baseline by more than luck.{weak}"
+    return f"{base[WHOLE_CALL]:.0%} of replies are wholly right.{weak}" if base else "no reply arrived."
 
 
 def warning(analysis: Analysis, *, redact: bool = False) -> str:
@@ -126,9 +177,22 @@ def warning(analysis: Analysis, *, redact: bool = False) -> str:
     )
 
 
-def notes(analysis: Analysis) -> Iterator[str]:
+def notes(analysis: Analysis, gate: Gate | None = None) -> Iterator[str]:
     record, samples = analysis.record, analysis.suite.samples
-    yield from record.remarks[1:]
+    yield from gate.notes() if gate else ()
+    if record.tuned_on:
+        yield (
+            f"The wordings were tuned on {record.tuned_on} other samples, and may quote their values. "
+            "No held-out sample had a part in them."
+        )
+    labelled = [analysis.suite.groups[sample.id] for sample in samples if sample.is_scored]
+    if (groups := len(set(labelled))) < len(labelled):
+        yield (
+            f"The {len(labelled):,} labelled samples are {groups:,} group{'s' * (groups > 1)} of copies, or of turns "
+            "of one conversation. Intervals and verdicts count each group once."
+        )
+    if analysis.valueless:
+        yield f"No sample gives a value for {listing(analysis.valueless, 6)}, so nothing is known of how it is filled."
     if skipped := sum(bool(sample.skip) for sample in samples):
         yield f"{skipped:,} of {len(samples):,} samples are marked skip and were not run."
     if drafts := sum(sample.is_draft and not sample.skip for sample in samples):
@@ -141,8 +205,26 @@ def notes(analysis: Analysis) -> Iterator[str]:
         yield "This is a sweep: each wording's effect is averaged over its neighbours' wordings."
     if losses := analysis.offers.losses:
         yield " ".join([*losses[:12], *([f"And {len(losses) - 12} more."] if len(losses) > 12 else [])])
+    if record.cached is not None:
+        yield _provenance(analysis, record.cached)
     if any(model["name"] == "local" for model in record.models):
         yield (
             "The local model is SmolLM2-1.7B. It is small, and a wording that wins on it may lose on another. "
             "Switch to the model you ship with --model NAME, Model(NAME) or PARAMLAB_MODEL."
         )
+
+
+def _provenance(analysis: Analysis, cached: int) -> str:
+    record = analysis.record
+    renamed = [(model, name) for model in analysis.models if (name := analysis.answering(model)) not in ("", model)]
+    who = "".join(f" {model} answered as {name}." for model, name in renamed)
+    dates = [trial.reply.date for trial in record.trials if not trial.reply.error]
+    if not cached:
+        return f"0 of {len(dates):,} replies came from the cache.{who}"
+    if oldest := min(dates):
+        days = (datetime.fromisoformat(record.started) - datetime.fromisoformat(oldest)).days
+        age = f"{days:,} day{'s' * (days > 1)} old" if days > 0 else "under a day old"
+        age = f"The oldest is from {oldest[:10]}, {age}."
+    else:
+        age = f"{dates.count(''):,} are of unknown age: they were stored with no date, and no name of who answered."
+    return f"{cached:,} of {len(dates):,} replies came from the cache. {age}{who}"

@@ -10,16 +10,18 @@ from toolkit.files import Json, to_json
 from toolkit.models.prices import price_of
 from toolkit.scoring.analysis import ALL_MIXES, Analysis, Arm, Graded, Miss
 from toolkit.scoring.diagnosis import kinds
+from toolkit.scoring.gate import Gate
 from toolkit.scoring.leaves import ABSENT
 
 NO_CALL = "(no call)"
 TRIAL = ["model", "variant", "sample", "repeat"]
-_WHY = ["n", "needed", "note"]
+_CHANGE = [*TRIAL[:2], "parameter", "delta", "low", "high", "fixed", "broken", "p", "verdict", "n", "needed", "note"]
 COLUMNS = {
     "trials": [*TRIAL, "outcome", "valid", "input_tokens", "output_tokens", "seconds", "reply", "reason"],
     "scores": [*TRIAL, "parameter", "outcome", "expected", "actual", "kind"],
     "accuracy": [*TRIAL[:2], "parameter", "n", "accuracy", "low", "high", "when_given", "invented_rate", "when_called"],
-    "comparison": [*TRIAL[:2], "parameter", "delta", "low", "high", "fixed", "broken", "p", "verdict", *_WHY],
+    "comparison": [*_CHANGE, "groups"],
+    "against": [*_CHANGE, "groups", "before", "after", "broke"],
     "misses": [*TRIAL, "parameter", "outcome", "problem", "conversation", "expected", "extracted"],
 }
 
@@ -27,6 +29,15 @@ COLUMNS = {
 def columns(analysis: Analysis, table: str) -> list[str]:
     """In a sweep, a row also names the path whose wording it tests."""
     return [*COLUMNS[table], *(["changed"] if analysis.record.mixes else [])]
+
+
+def against(gate: Gate, *, redact: bool = False) -> list[Json]:
+    """The comparison with an older run. `broke` has the ids of the samples that did, or under `redact` their places."""
+    samples = gate.new.suite.samples
+    return [
+        cell | {"broke": [f"#{number + 1}" if redact else samples[number].id for number in cell["broke"]]}
+        for cell in gate.cells
+    ]
 
 
 def said(graded: Graded) -> str:

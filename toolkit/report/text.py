@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from toolkit.errors import printable
 from toolkit.files import Json
-from toolkit.report import effects, summary
+from toolkit.report import effects, summary, tables
 from toolkit.scoring.analysis import Analysis
+from toolkit.scoring.gate import Gate
+from toolkit.scoring.tally import WHOLE_CALL
 
 LEGEND = "▲ better and ▼ worse than the baseline, by more than luck."
 Rows = list[list[str]]
@@ -36,12 +38,34 @@ def changes(cells: Sequence[Json]) -> Rows:
     return [["variant", "parameter", "verdict", "points", "fixed/broken", "p", ""], *rows] if rows else []
 
 
-def _tables(analysis: Analysis, older: Sequence[Json] | None) -> Iterator[tuple[str, Rows]]:
+def against(gate: Gate, *, redact: bool) -> Rows:
+    """The whole call, and every row in which a sample broke or that has a verdict."""
+    several = len(gate.new.models) > 1
+    rows = [
+        [
+            f"{cell['model']} {cell['variant']}" if several else cell["variant"],
+            cell["parameter"],
+            f"{cell['before']:.0%}",
+            f"{cell['after']:.0%}",
+            f"{cell['n']:,}",
+            cell["verdict"],
+            summary.chance(cell["p"]),
+            summary.listing(cell["broke"], 8),
+        ]
+        for cell in tables.against(gate, redact=redact)
+        if cell["parameter"] == WHOLE_CALL or cell["broke"] or cell["verdict"] == "better"
+    ]
+    return [["variant", "parameter", "older", "now", "paired", "verdict", "p", "broke"], *rows] if rows else []
+
+
+def _tables(analysis: Analysis, gate: Gate | None, redact: bool) -> Iterator[tuple[str, Rows]]:
+    if not redact and (wordings := summary.to_ship(analysis)):
+        yield "", [["path", "wording to ship"], *map(list, wordings.items())]
     for grid in summary.grids(analysis):
         yield "", _grid(grid)
     yield LEGEND, changes(analysis.comparison)
-    if older is not None:
-        yield "Against the older run:", changes(older) or [["No change is more than luck."]]
+    if gate:
+        yield "Against the older run:", against(gate, redact=redact)
     found = [[row["model"], row["variant"], f"{row['same_documents']:.0%}"] for row in effects.retrieval(analysis)]
     yield "", found and [["model", "variant", "finds the same documents"], *found]
 
@@ -52,10 +76,14 @@ def aligned(rows: Rows) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def plain(analysis: Analysis, older: Sequence[Json] | None = None, *, redact: bool = False) -> str:
-    parts = [f"{title}\n{aligned(rows)}".lstrip("\n") for title, rows in _tables(analysis, older) if rows]
-    words = [summary.conclusion(analysis), "\n".join(summary.notes(analysis)), summary.warning(analysis, redact=redact)]
-    return "\n\n".join([*parts, *map(printable, filter(None, words))])
+def plain(analysis: Analysis, gate: Gate | None = None, *, redact: bool = False) -> str:
+    parts = [
+        printable(summary.conclusion(analysis, gate)),
+        *(f"{title}\n{aligned(rows)}".lstrip("\n") for title, rows in _tables(analysis, gate, redact) if rows),
+        printable("\n".join(summary.notes(analysis, gate))),
+        printable(summary.warning(analysis, redact=redact)),
+    ]
+    return "\n\n".join(filter(None, parts))
 
 
 def _escaped(text: str) -> str:
@@ -67,13 +95,13 @@ def _escaped(text: str) -> str:
     return text.replace("<", "&lt;").replace("@", "@&#8203;").replace("://", ":&#8203;//")  # no tags, mentions or links
 
 
-def markdown(analysis: Analysis, older: Sequence[Json] | None = None, *, redact: bool = False) -> str:
-    parts = [f"## Tool parameters: {_escaped(analysis.suite.name)}", _escaped(summary.conclusion(analysis))]
+def markdown(analysis: Analysis, gate: Gate | None = None, *, redact: bool = False) -> str:
+    parts = [f"## Tool parameters: {_escaped(analysis.suite.name)}", _escaped(summary.conclusion(analysis, gate))]
     if warning := summary.warning(analysis, redact=redact):
         parts.append(f"**{_escaped(warning)}**")
-    for title, rows in _tables(analysis, older):
+    for title, rows in _tables(analysis, gate, redact):
         if rows:
             lines = [f"| {' | '.join(map(_escaped, row))} |" for row in rows]
             parts += [title, "\n".join([lines[0], "| --- " * len(rows[0]) + "|", *lines[1:]])]
-    parts.append("\n".join(f"- {_escaped(note)}" for note in summary.notes(analysis)))
+    parts.append("\n".join(f"- {_escaped(note)}" for note in summary.notes(analysis, gate)))
     return "\n\n".join(filter(None, parts)) + "\n"

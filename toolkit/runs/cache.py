@@ -11,7 +11,7 @@ from toolkit.errors import ParamlabError
 from toolkit.files.disk import cache_folder
 from toolkit.models.exchange import Reply
 
-VERSION = 1
+VERSION = 2  # a reply of version 1 has no date and no model, and is read as it is
 _BATCH = 500
 
 
@@ -80,6 +80,8 @@ def _prepare(connection: sqlite3.Connection) -> None:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not tries_left:
                 raise
             time.sleep(0.05)
+    if 0 < version < VERSION:
+        connection.execute(f"PRAGMA user_version = {VERSION}")
     connection.execute("PRAGMA synchronous = NORMAL")
 
 

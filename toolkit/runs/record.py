@@ -1,6 +1,7 @@
 """All that a run leaves behind, and its stored form, run.json."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -8,12 +9,13 @@ from typing import NamedTuple
 from toolkit.errors import ParamlabError, located
 from toolkit.files import Json, decode, read_bytes, writing
 from toolkit.models.exchange import Reply
+from toolkit.models.secrets import masked
 from toolkit.schema.offer import Offer
 from toolkit.schema.tool import Tool
 from toolkit.schema.variant import BASELINE, Variant
 from toolkit.suite import Suite
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Trial(NamedTuple):
@@ -66,7 +68,8 @@ class Record:
     seconds: float = 0.0
     new_calls: int = 0
     stopped: str = ""  # why the run ended early
-    remarks: tuple[str, ...] = ()  # such as how a held-out run came about
+    cached: int | None = None  # the trials whose reply came from the cache, if that is known
+    tuned_on: int = 0  # in the held-out run of `improve`, how many other samples the wordings came from
 
     @property
     def variants(self) -> list[str]:
@@ -89,7 +92,6 @@ class Record:
 
     @classmethod
     def read(cls, path: Path) -> "Record":
-        path = path / "run.json" if path.is_dir() else path
         content = read_bytes(path)
         with located(path):
             try:
@@ -99,12 +101,18 @@ class Record:
                 tools = [Tool(**tool) for tool in data["suite"].pop("tools")]
                 data["suite"] = Suite(tools, **data["suite"], check=False)
                 data["trials"] = [Trial(**trial | {"reply": Reply.of(trial["reply"])}) for trial in data["trials"]]
-                record = cls(
-                    **data | {"mixes": data["mixes"] and Mixes(**data["mixes"]), "remarks": tuple(data["remarks"])}
-                )
+                data["mixes"] = data["mixes"] and Mixes(**data["mixes"])
+                record = cls(**(_from_format_1(data) if version == 1 else data))
                 known = {sample.id for sample in record.suite.samples}
                 if strays := {trial.sample for trial in record.trials} - known:
                     raise KeyError(min(strays))
                 return record
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
                 raise ParamlabError(f"not a whole run.json, as `paramlab run` writes it ({error!r}).") from None
+
+
+def _from_format_1(data: Json) -> Json:
+    """It stored `improve`'s conclusion as prose, which is now derived, and every setting as it was given."""
+    tuned_on = re.search(r"tuned on (\d+)", " ".join(data.pop("remarks")))
+    models = [model | {"settings": masked(model["settings"])} for model in data["models"]]
+    return data | {"models": models, "tuned_on": int(tuned_on[1]) if tuned_on else 0}

@@ -1,14 +1,15 @@
 """A run's record, graded and summed up. Every table and report is a view of this."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from toolkit.errors import ParamlabError
+import numpy as np
+
 from toolkit.files import Json
 from toolkit.runs.record import Offers, Record, Trial
-from toolkit.schema.tool import Tool, find
+from toolkit.schema.tool import find
 from toolkit.schema.variant import BASELINE, Variant
 from toolkit.scoring.grading import Grade, Grader, Score
 from toolkit.scoring.tally import HELD_BACK, RIGHT_TOOL, SUMMARY_ROWS, WHOLE_CALL, Tally, tallies
@@ -58,11 +59,12 @@ class Analysis:
         self.record, self.suite = record, record.suite
         self.offers = Offers(record.suite, record.strict, record.mixes)
         self.models: list[str] = [model["label"] for model in record.models]
-        self._numbers = {sample.id: number for number, sample in enumerate(self.suite.samples)}
+        self.numbers = {sample.id: number for number, sample in enumerate(self.suite.samples)}
+        self.groups = np.array([self.suite.groups[sample.id] for sample in self.suite.samples], dtype=np.int64)
         grader, samples = Grader(self.suite), self.suite.samples
         self.graded = []
         for trial in record.trials:
-            sample = samples[self._numbers[trial.sample]]
+            sample = samples[self.numbers[trial.sample]]
             self.graded.append(Graded(trial, sample, grader.grade(sample, self.offers[trial.variant], trial.reply)))
         self.errors = sum(each.grade.outcome == "error" for each in self.graded)
 
@@ -87,10 +89,9 @@ class Analysis:
     def tallies(self) -> dict[Arm, dict[str, Tally]]:
         return {arm: self._tallied(graded) for arm, graded in self.arms.items()}
 
-    def _tallied(self, graded: Iterable[Graded], number: Callable[[Sample], int] | None = None) -> dict[str, Tally]:
-        """Samples pair up by `number`, which is their place in this suite unless another is given."""
-        number = number or (lambda sample: self._numbers[sample.id])
-        return tallies((number(sample), grade) for _, sample, grade in graded if not sample.is_draft)
+    def _tallied(self, graded: Iterable[Graded]) -> dict[str, Tally]:
+        labelled = ((self.numbers[sample.id], grade) for _, sample, grade in graded if not sample.is_draft)
+        return tallies(labelled, self.groups)
 
     @cached_property
     def rows(self) -> list[str]:
@@ -98,6 +99,12 @@ class Analysis:
         scored = {row for tallied in self.tallies.values() for row in tallied}
         leaves = [leaf.path for tool in self.suite.tools for leaf in tool.root.leaves]
         return [row for row in (*SUMMARY_ROWS, *leaves) if row in scored]
+
+    @cached_property
+    def valueless(self) -> list[str]:
+        """The parameters that no label and no reply gives a value, so that nothing is known of them."""
+        tested = {row for tallied in self.tallies.values() for row, tally in tallied.items() if tally.has_value}
+        return [row for row in self.rows if row not in tested and row not in SUMMARY_ROWS]
 
     def row(self, path: str) -> list[str]:
         """The rows that a path covers: a tool or an object has several."""
@@ -132,10 +139,11 @@ class Analysis:
         ]
         return overall + table
 
-    @staticmethod
-    def _figures(arm: Arm, tallied: dict[str, Tally], rows: list[str]) -> Iterator[Json]:
+    def _figures(self, arm: Arm, tallied: dict[str, Tally], rows: list[str]) -> Iterator[Json]:
         for row in (row for row in rows if row in tallied):
             figures = tallied[row].figures(is_parameter=row not in SUMMARY_ROWS)
+            if row in self.valueless:
+                figures |= dict.fromkeys(["accuracy", "low", "high", "when_called"])
             yield {**arm.labels, "parameter": row, **figures}
 
     @cached_property
@@ -197,25 +205,15 @@ class Analysis:
         )
         return judged(contrasts, self.rows)
 
-    def against(self, older: "Analysis") -> list[Json]:
-        """Each arm against the same one of an older run, on the samples whose words and label did not change."""
-        numbers: dict[str, int] = {}
+    def answering(self, model: str) -> str:
+        """The model that the server said answered, if it said."""
+        return next((each.reply.model for each in self.record.trials if each.model == model and each.reply.model), "")
 
-        def number(sample: Sample) -> int:
-            return numbers.setdefault(repr((sample.messages, sample.vars, sample.expect, sample.ask)), len(numbers))
-
-        contrasts = []
-        for arm, graded in self.arms.items():
-            earlier = arm._replace(model=older.models[0]) if len(older.models) == 1 else arm
-            if earlier in older.arms and not arm.changed:
-                now, then = (_wordings(side.offers[arm.variant].edited) for side in (self, older))
-                changed = [path for path, wording in now.items() if wording != then.get(path)]
-                aim = aimed_at(self.suite.tools, changed) if changed and earlier == arm else frozenset(self.rows)
-                before, after = (self._tallied(each, number) for each in (older.arms[earlier], graded))
-                contrasts.append(Contrast(arm.labels, before, after, aim))
-        if not (table := judged(contrasts, self.rows)):
-            raise ParamlabError("the two runs have no labelled sample in common under the same variant and model.")
-        return table
+    def parameter_errors(self, arm: Arm) -> int:
+        """The wrong parameters, on the samples that every arm completed."""
+        unanswered = {each.sample.id for each in self.graded if each.grade.outcome == "error"}
+        misses = (miss for row, found in self.misses[arm].items() if row not in SUMMARY_ROWS for miss in found)
+        return sum(miss.graded.sample.id not in unanswered for miss in misses)
 
     @cached_property
     def misses(self) -> dict[Arm, dict[str, list[Miss]]]:
@@ -233,11 +231,3 @@ def by_row(trials: Iterable[Graded]) -> dict[str, list[Miss]]:
                 if score.outcome != "correct" and score.kind in ("leaf", "asked"):
                     found[HELD_BACK if score.kind == "asked" else score.parameter].append(Miss(each, score))
     return dict(found)
-
-
-def _wordings(tools: Iterable[Tool]) -> Json:
-    return {
-        path: tool.description_at(path) if parameter.children else (parameter.schema, parameter.required)
-        for tool in tools
-        for path, parameter in tool.paths.items()
-    }

@@ -1,4 +1,4 @@
-"""Intervals and tests. The unit is always the sample."""
+"""Intervals and tests. The unit is always the group, which for most samples is the sample alone."""
 
 import math
 from collections.abc import Sequence
@@ -10,21 +10,31 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 _NORMAL = NormalDist()
 _Z = _NORMAL.inv_cdf(0.975)
-_EXACT_UP_TO = 1000  # samples that differ
+_EXACT_UP_TO = 1000  # groups that differ
 _GRID = 60  # holds the halves, thirds, quarters, fifths and sixths that repeats give
 
 
-def wilson(share: float, n: int) -> tuple[float, float]:
+def effective_size(sizes: Floats) -> float:
+    """How many independent samples groups of these sizes are worth, if each group's samples score alike (Kish)."""
+    return float(sizes.sum() ** 2 / (sizes**2).sum())
+
+
+def wilson(share: float, n: float) -> tuple[float, float]:
     """A 95% interval. Where samples score fractions it errs on the wide side."""
     centre = (share + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
     half = _Z * math.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
     return min(share, max(0.0, centre - half)), max(share, min(1.0, centre + half))
 
 
-def paired_interval(differences: Floats) -> tuple[float, float]:
-    """A 95% interval for the mean difference (Bonett and Price: one gain and one loss are added)."""
-    padded = np.append(differences, [1, -1])
-    centre, half = float(padded.mean()), _Z * float(padded.std()) / math.sqrt(len(padded))
+def paired_interval(totals: Floats, sizes: Floats) -> tuple[float, float]:
+    """A 95% interval for the mean gain of a sample, from each group's total gain and size.
+
+    It is Bonett and Price's: one group that gains and one that loses are added.
+    """
+    usual = sizes.sum() / effective_size(sizes)
+    totals, sizes = np.append(totals, [usual, -usual]), np.append(sizes, [usual, usual])
+    centre = float(totals.sum() / sizes.sum())
+    half = _Z * float(np.linalg.norm(totals - centre * sizes) / sizes.sum())
     return max(-1.0, centre - half), min(1.0, centre + half)
 
 
@@ -57,10 +67,9 @@ def fewest_samples(level: float) -> int:
     return math.ceil(1 - math.log2(level))
 
 
-def samples_needed(differences: Floats, level: float) -> int | None:
-    """About how many samples would show a difference of this size, four times in five."""
+def groups_needed(differences: Floats, level: float) -> float | None:
+    """About how many groups would show a difference of this size, four times in five."""
     if abs(mean := float(differences.mean())) < 1e-9:
         return None
     z = _NORMAL.inv_cdf(1 - level / 2) + _NORMAL.inv_cdf(0.8)
-    needed = max(z**2 * float((differences**2).mean()) / mean**2, 1.1 * len(differences) + 1)
-    return int(float(f"{needed:.2g}"))
+    return max(z**2 * float((differences**2).mean()) / mean**2, 1.1 * len(differences) + 1, fewest_samples(level))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from toolkit.files import Json
 from toolkit.schema.tool import Tool, candidates
-from toolkit.scoring.statistics import Floats, fewest_samples, holm, paired_interval, samples_needed, sign_flip
-from toolkit.scoring.tally import RIGHT_TOOL, SUMMARY_ROWS, WHOLE_CALL, Tally
+from toolkit.scoring.statistics import fewest_samples, groups_needed, holm, paired_interval, sign_flip
+from toolkit.scoring.tally import RIGHT_TOOL, SUMMARY_ROWS, WHOLE_CALL, Paired, Tally
 
 # With no real effect, a whole report holds a verdict at most this often: the sum of its two families' shares.
 LEVEL = 0.05
@@ -29,46 +29,64 @@ def aimed_at(tools: Sequence[Tool], paths: Iterable[str]) -> frozenset[str]:
     return frozenset([WHOLE_CALL, *rows])
 
 
-def judged(contrasts: Iterable[Contrast], rows: Sequence[str]) -> list[Json]:
-    """A row for each contrast and parameter. `p` is adjusted so that 0.05 is the line in both families."""
+def judged(contrasts: Iterable[Contrast], rows: Sequence[str], *, falls_only: bool = False) -> list[Json]:
+    """A row for each contrast and parameter. `p` is adjusted so that 0.05 is the line in both families.
+
+    With `falls_only`, as for a gate, the test of a fall is one-sided.
+    """
     table: list[Json] = []
-    families: dict[bool, list[tuple[Json, Floats, Contrast]]] = {True: [], False: []}
+    families: dict[bool, list[tuple[Json, Paired, Contrast]]] = {True: [], False: []}
     for contrast in contrasts:
         for row in (row for row in rows if row in contrast.before and row in contrast.after):
-            if not len(differences := contrast.after[row].differences(contrast.before[row])):
+            before, after = contrast.before[row], contrast.after[row]
+            if not len((paired := after.paired(before)).samples):
                 continue
             is_aim = row in contrast.aimed_at
-            table.append(cell := _cell(contrast, row, differences))
-            if len(differences) >= (fewest := fewest_samples(LEVELS[is_aim])):
-                families[is_aim].append((cell, differences, contrast))
+            table.append(cell := _cell(contrast, row, paired))
+            if row not in SUMMARY_ROWS and not (before.has_value or after.has_value):
+                cell.update(verdict="untested", note="No sample gives it a value.")
+            elif cell["groups"] >= (fewest := fewest_samples(LEVELS[is_aim])):
+                families[is_aim].append((cell, paired, contrast))
             else:
-                cell["note"] = f"Too few samples ever to reach a verdict: it takes at least {fewest}."
+                unit = "samples" if cell["groups"] == cell["n"] else "groups of samples"
+                cell["note"] = f"Too few {unit} ever to reach a verdict: it takes at least {fewest}."
+                cell["needed"] = _samples_needed(paired, LEVELS[is_aim])
     for is_aim, family in families.items():
-        ps = holm([sign_flip(differences) for _, differences, _ in family])
-        for (cell, differences, contrast), p in zip(family, ps, strict=True):
+        ps = holm([sign_flip(each.totals) / (2 if falls_only and cell["delta"] < 0 else 1) for cell, each, _ in family])
+        for (cell, paired, contrast), p in zip(family, ps, strict=True):
             cell["p"] = min(1.0, p * LEVEL / LEVELS[is_aim])
             if p <= LEVELS[is_aim]:
                 cell["verdict"] = "better" if cell["delta"] > 0 else "worse"
                 cell["note"] = _explanation(cell, contrast)
             else:
-                cell["needed"] = samples_needed(differences, LEVELS[is_aim] / len(family))
+                cell["needed"] = _samples_needed(paired, LEVELS[is_aim] / len(family))
     return table
 
 
-def _cell(contrast: Contrast, row: str, differences: Floats) -> Json:
-    low, high = paired_interval(differences)
-    delta = float(differences.mean())
+def _samples_needed(paired: Paired, level: float) -> int | None:
+    groups = groups_needed(paired.totals, level)
+    return None if groups is None else int(float(f"{groups * paired.sizes.mean():.2g}"))
+
+
+def _cell(contrast: Contrast, row: str, paired: Paired) -> Json:
+    gains, sizes = paired.gains, paired.sizes
+    low, high = paired_interval(paired.totals, sizes)
+    delta = float(gains.mean())
     return {
         **contrast.labels,
         "parameter": row,
+        "before": float(paired.before.mean()),
+        "after": float(paired.after.mean()),
         "delta": delta,
         "low": min(low, delta),
         "high": max(high, delta),
-        "fixed": int((differences > 1e-9).sum()),
-        "broken": int((differences < -1e-9).sum()),
+        "fixed": int((gains > 1e-9).sum()),
+        "broken": int((gains < -1e-9).sum()),
+        "broke": paired.samples[gains < -1e-9].tolist(),  # their numbers
         "p": 1.0,
         "verdict": "unclear",
-        "n": len(differences),
+        "n": len(gains),
+        "groups": len(sizes),
         "needed": None,
         "edited": row in contrast.aimed_at and row != WHOLE_CALL,
         "note": "",
@@ -79,19 +97,7 @@ def _explanation(cell: Json, contrast: Contrast) -> str:
     if (row := cell["parameter"]) in SUMMARY_ROWS:
         return ""
     notes = [] if cell["edited"] else ["A side effect: this parameter's wording did not change."]
-    when_called = contrast.after[row].differences(contrast.before[row], when_called=True)
+    when_called = contrast.after[row].paired(contrast.before[row], when_called=True).gains
     if when_called.sum() / (cell["delta"] * cell["n"]) < 0.5:
         notes.append(f"It comes mostly from the tool being called {'more' if cell['delta'] > 0 else 'less'} often.")
     return " ".join(notes)
-
-
-def winners(cells: Sequence[Json]) -> dict[str, Json]:
-    """Each swept path's best wording: better there, worse nowhere, and no lower on the whole call."""
-    spoiled = {
-        (cell["changed"], cell["variant"])
-        for cell in cells
-        if cell["verdict"] == "worse" or (cell["parameter"] == WHOLE_CALL and cell["delta"] < -1e-9)
-    }
-    gains = [cell for cell in cells if cell["edited"] and cell["verdict"] == "better"]
-    gains.sort(key=lambda cell: cell["delta"])
-    return {cell["changed"]: cell for cell in gains if (cell["changed"], cell["variant"]) not in spoiled}

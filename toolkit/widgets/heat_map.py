@@ -31,6 +31,7 @@ class HeatMap(View):
         warning, names = summary.warning(run.analysis), ", ".join(filter(outdated.__contains__, run.record.variants))
         return joined(
             el("p.conclusion", run.conclusion),
+            (el("p", el("code", path), " ", wording) for path, wording in summary.to_ship(run.analysis).items()),
             warning and el("div.finding.bad", warning),
             names and el("div.finding.warn", f"Outdated by your edits: {names}. Run again to bring it up to date."),
         )

@@ -22,7 +22,7 @@ class Draft(NamedTuple):
 
 
 def in_sight(suite: Suite) -> list[Sample]:
-    return [sample for sample in suite.samples if not sample.is_held_out]
+    return [sample for sample in suite.samples if sample.id not in suite.held_out]
 
 
 def holding_toggled(suite: Suite) -> Suite:
@@ -38,7 +38,7 @@ def holding_toggled(suite: Suite) -> Suite:
 
 
 def to_review(suite: Suite) -> list[Sample]:
-    return [sample for sample in suite.samples if sample.is_draft and not sample.skip and not sample.is_held_out]
+    return [sample for sample in in_sight(suite) if sample.is_draft and not sample.skip]
 
 
 def with_sample(suite: Suite, sample: Sample) -> Suite:

@@ -9,7 +9,6 @@ from toolkit.experiments.sweeping import sweep_plan
 from toolkit.models import Model
 from toolkit.runs.plan import Plan
 from toolkit.suite import Suite
-from toolkit.suite.sample import HELD_OUT
 from toolkit.widgets import labels
 
 MODES = {
@@ -37,7 +36,7 @@ class Order(NamedTuple):
         visible = labels.in_sight(self.suite)
         if self.mode == "Confirm" and len(visible) == len(self.suite.samples):
             raise ParamlabError("No sample is held out yet.")
-        part = self.suite.select(tags=[HELD_OUT]) if self.mode == "Confirm" else self.suite.with_samples(visible)
+        part = self.suite.split()[1] if self.mode == "Confirm" else self.suite.with_samples(visible)
         part = part.select(variants=self.variants, tags=[self.tag] if self.tag else [], limit=self.limit)
         make = sweep_plan if self.mode == "Sweep" else Plan
         return make(part, self.model, repeats=self.repeats, strict=self.strict)

@@ -116,7 +116,7 @@ class Playground(Panel):
 
 
 def _turn(plan: Plan, run: Run, asked: list[Json]) -> Turn:
-    [(trial, _, grade)], suite = run.analysis.graded, plan.suite
+    [(trial, _, grade)], suite, [model] = run.analysis.graded, plan.suite, plan.models
     if grade.outcome == "error":
         raise ServiceError(grade.reason)
     offer, previews = plan.offers[trial.variant], Previews(suite)
@@ -133,7 +133,7 @@ def _turn(plan: Plan, run: Run, asked: list[Json]) -> Turn:
         cards,
         grade.reason and el("div.finding.bad", f"Malformed: {grade.reason}"),
         (_folded(f"The {kind} it would send", effect[kind], is_open=True) for effect in effects for kind in effect),
-        _folded(f"The exact request ({trial.variant})", plan.models[0].body(plan.jobs[0].request)),
+        _folded(f"The exact request ({trial.variant})", model.body(plan.jobs[0].request) | model.written()["settings"]),
     )
     return Turn(asked, _answered(trial.reply.text, calls, effects, len(asked)), calls, shown)
 

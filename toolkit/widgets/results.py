@@ -35,7 +35,7 @@ class Results(Panel):
         self.detail = self.view(page=self._turn, kind=self._filter, accept=self._accept, reword=self._reword)
         self.notes = self.view(winners=self._combine, tab=self.state.open)
         self.folder = self.field(w.Text, "Folder for the report", value="out")
-        self.redact = self.field(w.Checkbox, "Leave out conversations and values")
+        self.redact = self.field(w.Checkbox, "Leave out conversations, values and descriptions")
         self.save = self.button("Save report", self._save, "primary")
         self.download = self.button("Download", self._download)
         self._body = box("results", self.heat_map, self.detail)
@@ -65,7 +65,7 @@ class Results(Panel):
         row, suite = cell.figures["parameter"], self.suite
         misses = _misses(run, cell)
         if self._grouped[0] != (source := (run, suite, key(cell))):
-            held = {sample.id for sample in suite.samples if sample.is_held_out}
+            held = suite.held_out
             self._grouped = source, diagnosis.kinds([miss for miss in misses if miss.graded.sample.id not in held])
         kinds = self._grouped[1]
         hidden = len(misses) - sum(map(len, kinds.values()))

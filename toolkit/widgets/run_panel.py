@@ -86,7 +86,7 @@ class RunPanel(Panel):
         self.set_options(self.tag, {"": "All"} | {tag: f"Tagged {tag}" for tag in tags})
 
     def _show_holding(self) -> None:
-        held = sum(sample.is_held_out for sample in self.suite.samples)
+        held = len(self.suite.held_out)
         about = f"{counted(held, 'sample')} held out of sight." if held else "Keep some samples unseen, to confirm on."
         toggle = action("Bring them back" if held else "Hold out a third", "hold", look="quiet")
         self.holding.show(el("div.actions", hint(about), toggle))

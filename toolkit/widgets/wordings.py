@@ -116,7 +116,7 @@ def _figure(cell: summary.Cell, is_named: bool, is_outdated: bool) -> Html:
     figures = cell.figures
     return el(
         f"div.score.{'stale' if is_outdated else ''}",
-        el("b", f"{figures['accuracy']:.0%}"),
+        el("b", f"{figures['accuracy']:.0%}" if cell.is_tested else "untested"),
         hint(is_named and f"{figures['parameter']}, ", f"n = {figures['n']:,}", title=cell.arm.model),
         chip("outdated", "warn") if is_outdated else verdict(cell),
     )

@@ -1,0 +1,188 @@
+"""A gate passes only on what it compared, and replies of two models are never mixed."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+from random import Random
+
+import pytest
+from kit import BOOK, cities, reply, sample, scored, tool
+from server import Raw
+
+from toolkit import Model, ParamlabError, Run, Suite, run
+from toolkit.runs.cache import cache_file
+from toolkit.scoring.gate import Gate
+
+
+def wrong(seen):
+    return [(seen.tools[0]["name"], {next(iter(seen.tools[0]["parameters"]["properties"])): "?"})]
+
+
+def right(seen):
+    return [(seen.tools[0]["name"], {next(iter(seen.tools[0]["parameters"]["properties"])): seen.said})]
+
+
+@pytest.fixture
+def old(paramlab, server):
+    """A perfect run of the suite `g` is in `old`."""
+    server.script, server.answering = right, "m-1"
+    cities(24).save("g")
+    assert paramlab("run g --out old")[0] == 0
+    server.seen.clear()
+
+
+def test_an_older_run_is_paired_by_conversation_not_position():
+    samples = [{**sample(f"City {n}", {"city": f"City {n}"}), "id": ""} for n in range(20)]
+    older = scored(Suite([BOOK], samples), lambda _, each: reply({"city": each.last_words}))
+    newer = scored(Suite([BOOK], Random(0).sample(samples, 15)), lambda *_: reply({"city": "?"}))
+    cell = newer.compare(older).set_index("parameter").loc["book.city"]
+    assert (cell.n, cell.verdict, cell.before, cell.after, len(cell.broke)) == (15, "worse", 1, 0, 15)
+    with pytest.raises(ParamlabError, match="only 15 of 20"):
+        older.failures(against=newer)
+
+
+@pytest.mark.parametrize(
+    "renames", [{"city": "town"}, {"book": "reserve"}, {"city": "town", "book": "reserve", "note": "remark"}]
+)
+def test_a_gate_sees_through_a_rename(old, paramlab, server, renames):
+    Suite.load("g").edit({path: {"rename": name} for path, name in renames.items()}).save()
+    assert paramlab("run g --against old")[0] == 0
+    server.script = wrong
+    status, printed = paramlab("run g --against old --no-cache")
+    row = f"{renames.get('book', 'book')}.{renames.get('city', 'city')}"
+    assert status == 1 and f"{row} (100% to 0%)" in printed.partition("\n")[0]
+    assert f"{row} 100% 0% 24 worse <0.001 City 0, City 1" in " ".join(printed.split())
+
+
+def test_pairing_survives_respelled_values_earlier_calls_and_a_new_system_prompt():
+    def samples(system):
+        call = {"id": "c", "type": "function", "function": {"name": "book", "arguments": '{"size": "S"}'}}
+        history = [{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "tool_call_id": "c", "content": "ok"}]
+        return [
+            {**sample(str(n), {"size": "SM"[n % 2]}), "id": "", "messages": [{"role": "system", "content": system}, *history, {"role": "user", "content": str(n)}]}
+            for n in range(10)
+        ]  # fmt: skip
+
+    tools = [tool(size={"enum": ["S", "M"]})]
+    new = Suite(tools, samples("Be brief.")).edit({"size": {"rename": "fit", "values": {"small": "S", "medium": "M"}}})
+    older = scored(Suite(tools, samples("Hello.")), lambda _, each: reply(each.expect[0].arguments))
+    cell = scored(new, lambda *_: reply({})).compare(older).set_index("parameter").loc["book.fit"]
+    assert (cell.n, cell.verdict) == (10, "worse")
+
+
+def test_a_corrected_label_is_not_paired():
+    suite = cities(10)
+    older = scored(suite, lambda _, each: reply({"city": each.id}))
+    changed = [sample("City 0", {"city": "Rome"}), sample("City 1"), sample("City 2", {"city": "City 2", "seats": 3})]
+    newer = scored(suite.with_samples([*changed, *suite.samples[3:]]), lambda _, each: reply({"city": each.id}))
+    assert list(Gate(newer.analysis, older.analysis).paired.values()) == [7]
+
+
+def test_a_gate_that_could_not_fail_or_compared_too_little_is_bad_input(old, paramlab, server):
+    server.script = lambda seen: right(seen) if seen.said == "City 1" else Raw(400, "No.")
+    assert paramlab("run g --no-cache --out broken")[0] == 3
+    server.script = lambda seen: "No."
+    assert paramlab("run g --no-cache --out zero")[0] == 0
+    for flags, cause in [
+        ("--against broken", "23 got no reply in the older run"),
+        ("--against zero", "could not have failed"),
+        ("--against old --limit 5", "could not have failed"),
+    ]:
+        status, printed = paramlab(f"run g --no-cache {flags}")
+        assert status == 2 and cause in printed and cause in Path("out/summary.md").read_text()
+    assert paramlab("run g --model a --model b --out two")[0] == 0
+    assert "nothing was compared on c" in paramlab("run g --model a --model c --against two")[1]
+
+
+def test_the_test_is_one_sided():
+    older = scored(cities(30), lambda _, each: reply({"city": each.id}))
+    newer = scored(cities(30), lambda _, each: reply({"city": "?" if each.id.endswith(("0", "1", "2")) else each.id}))
+    assert newer.compare(older).p.min() == pytest.approx(3 * 0.5**9 / 0.8)
+
+
+def test_the_older_run_is_never_overwritten(old, paramlab, server):
+    before, server.script = Path("old/run.json").read_bytes(), wrong
+    assert [paramlab("run g --no-cache --against old/run.json --out old")[0] for _ in "12"] == [1, 1]
+    Run.load("old/new").save("old", against="old")
+    assert Path("old/run.json").read_bytes() == before
+
+
+def test_a_closed_pipe_leaves_a_failed_gate_failed(old, server):
+    server.script = wrong
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-uc", "import sys, toolkit.cli; sys.exit(toolkit.cli.main())", "run", "g", "--no-cache"]
+    assert subprocess.run([*command, "--against", "old"], stdout=writer, stderr=writer).returncode == 1
+    os.close(writer)
+
+
+@pytest.mark.parametrize("gate", ["--against old", "--fail-under 0.9"])
+def test_a_gate_spends_one_call_to_learn_who_answers(old, paramlab, server, gate):
+    server.script = wrong
+    status, printed = paramlab(f"run g {gate}")
+    assert (status, len(server.seen)) == (0, 1) and "24 of 24 replies came from the cache" in printed
+    server.answering = "m-2"
+    status, printed = paramlab(f"run g {gate}")
+    assert (status, len(server.seen)) == (1, 25) and ("of m-1, and this one of m-2" in printed) == ("old" in gate)
+
+
+def test_a_gate_with_no_answer_from_the_server_does_not_pass(old, paramlab, server):
+    server.script = lambda seen: Raw(500)
+    assert paramlab("run g --against old")[0] == 3
+
+
+def test_a_gate_in_python_learns_who_answers_too(old, server):
+    server.script, server.answering = wrong, "m-2"
+    result = run(Suite.load("g"))
+    assert not server.seen and result.failures(against="old") and result.accuracy().baseline["book.city"] == 0
+
+
+def forget_dates_and_models():
+    with sqlite3.connect(cache_file()) as cache:
+        cache.execute("UPDATE replies SET reply = json_remove(reply, '$.date', '$.model')")
+        cache.execute("PRAGMA user_version = 1")
+    cache.close()
+
+
+@pytest.mark.parametrize("is_format_1", [False, True])
+def test_a_new_variant_is_not_set_against_an_older_models_baseline(old, server, is_format_1):
+    if is_format_1:
+        forget_dates_and_models()
+    server.script, server.answering = wrong, "m-2"
+    result = run(Suite.load("g").with_variant("harmless", {"city": "A city."}))
+    assert set(result.compare().delta) == {0} and {each.reply.model for each in result.record.trials} == {"m-2"}
+
+
+def test_replies_in_format_1_are_not_paid_for_again_without_need(old, server):
+    forget_dates_and_models()
+    result = run(Suite.load("g").with_variant("harmless", {"city": "A city."}))
+    assert len(server.seen) == 24 and "24 of 48 replies came from the cache. 24 are of unknown age" in result.text()
+
+
+def test_the_age_of_cached_replies_is_told(old):
+    with sqlite3.connect(cache_file()) as cache:
+        cache.execute("UPDATE replies SET reply = json_set(reply, '$.date', '2020-02-03T00:00:00+00:00')")
+    cache.close()
+    assert "The oldest is from 2020-02-03" in run(Suite.load("g")).markdown()
+
+
+def test_a_name_that_several_models_answer_to_mixes_nothing(server):
+    def script(seen):
+        call = {"function": {"name": "book", "arguments": json.dumps({"city": seen.said})}}
+        return Raw(200, {"model": f"m-{int(seen.said[5:]) % 2}", "choices": [{"message": {"tool_calls": [call]}}]})
+
+    server.script = script
+    result = run(cities(10), Model("auto", base_url=server.url))
+    assert result.errors == 5 and len({each.reply.model for each in result.record.trials} - {""}) == 1
+
+
+@pytest.mark.parametrize(("settings", "outcome"), [({}, "correct"), ({"n": 2}, "no_call")])
+def test_a_call_in_a_second_choice_counts_unless_several_replies_were_asked_for(server, settings, outcome):
+    call = {"function": {"name": "book", "arguments": '{"city": "City 0"}'}}
+    server.script = lambda seen: Raw(
+        200, {"choices": [{"message": {"content": "Sure."}}, {"message": {"tool_calls": [call]}}]}
+    )
+    assert list(run(cities(1), Model("m", base_url=server.url, **settings)).trials().outcome) == [outcome]

@@ -1,0 +1,81 @@
+"""What reaches --out and the terminal, and what must not."""
+
+from pathlib import Path
+
+from kit import folder, sample, tool
+from server import Raw
+
+from toolkit import Run, Suite, improve, run
+
+
+def everything(place):
+    return "".join(path.read_text() for path in Path(place).iterdir())
+
+
+def secret_days(server):
+    def script(seen):
+        is_told = "YYYY" in seen.description("day")
+        return [("book", {"day": f"{seen.said[-4:]}-03-04" if is_told else seen.said})]
+
+    server.script = script
+    samples = [sample(f"private {7000 + n}", {"day": f"{7000 + n}-03-04"}) for n in range(24)]
+    Suite([tool(day="string")], samples).save("days")
+
+
+def test_no_description_carries_a_samples_value_into_redacted_files(paramlab, server):
+    secret_days(server)
+    found = improve(Suite.load("days"))
+    assert "private" in found.diff()
+    adopted = found.suite.adopt("improved").with_variant("other", {"day": "A day."})
+    results = [found, found.run.rescored(found.suite), run(found.suite), run(found.suite, limit=1), run(adopted)]
+    for number, result in enumerate(results):
+        result.save(f"shared{number}", redact=True)
+        assert "private" not in everything(f"shared{number}") and "-03-04" not in everything(f"shared{number}")
+
+
+def test_improve_under_redact_keeps_its_variant_with_the_samples(paramlab, server):
+    secret_days(server)
+    status, printed = paramlab("improve days --redact")
+    assert status == 0 and "days/improved.yaml" in printed and "private" not in printed + everything("out")
+    assert "private" in Path("days/improved.yaml").read_text() and Suite.load("days")
+
+
+def test_under_redact_the_terminal_quotes_no_sample(paramlab, server, tmp_path):
+    secret_days(server)
+    assert paramlab("run days --out old")[0] == 0
+    folder(tmp_path / "faulty", [sample("a", {"city": "x", "seats": "private"})])
+    for status in (400, 403):
+        server.script = lambda seen, status=status: Raw(status, {"error": {"message": f"Refused: {seen.said}"}})
+        for line in ("run days", "improve days", "run faulty"):
+            assert "private" in paramlab(f"{line} --no-cache")[1]
+            assert "private" not in paramlab(f"{line} --no-cache --redact --out shared")[1]
+    server.script = lambda seen: "No."
+    printed = paramlab("run days --no-cache --redact --against old --out shared")[1]
+    assert "#1, #2" in printed and "private" not in printed + everything("shared")
+
+
+def test_a_credential_among_the_settings_is_sent_and_never_shown(paramlab, server):
+    server.script = lambda seen: Raw(400, f"Bad {seen.body}") if seen.said == "City 1" else "No."
+    printed = paramlab('run s --set access_token=hunter2 --set extra={"clientSecret":"hunter3"} --set max_tokens=77')[1]
+    assert server.seen[0].body["access_token"] == "hunter2" and "hunter" not in printed + everything("out")
+    assert Run.load("out").record.models[0]["settings"]["max_tokens"] == 77
+
+
+def test_no_run_replaces_another_by_accident(paramlab, server):
+    paramlab("run s --limit 2")
+    Path("out/run.json").rename("out/monday.json")
+    paramlab("run s")
+    before = Path("out/run.json").read_text(), Path("out/report.html").read_text()
+    assert "out/monday-report/report.html" in paramlab("report out/monday.json")[1]
+    server.script = lambda seen: Raw(400, "No.")
+    assert paramlab("run s --no-cache")[0] == 3
+    assert (Path("out/run.json").read_text(), Path("out/report.html").read_text()) == before
+
+
+def test_an_earlier_recommendation_goes_when_there_is_none(paramlab, server):
+    for command, file in (("improve", "out/improved.yaml"), ("sweep", "out/swept.yaml")):
+        paramlab(f"{command} s")
+        assert Path(file).exists()
+    server.script = lambda seen: "No."
+    for command, file in (("improve", "out/improved.yaml"), ("sweep", "out/swept.yaml")):
+        assert paramlab(f"{command} s --no-cache")[1].startswith("Keep the baseline") and not Path(file).exists()
