@@ -102,3 +102,10 @@ def test_a_held_out_run_in_format_1_draws_its_conclusion_anew(tmp_path):
     (tmp_path / "run.json").write_text(text.replace('"cached": null, "tuned_on": 0', remarks))
     shown = Run.load(tmp_path).text()
     assert shown.startswith("Keep the baseline.") and "tuned on 14" in shown
+
+
+def test_a_variant_that_fell_since_the_older_run_is_not_recommended():
+    suite = cities(40, v={"city": "x"})
+    older = scored(suite, lambda variant, each: city(each, variant == "v"))
+    newer = scored(suite, lambda variant, each: city(each, variant == "v" and each.id < "City 3"))
+    assert newer.text().startswith("Ship v.") and newer.text(older).startswith("Keep the baseline. On m, v is worse")

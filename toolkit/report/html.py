@@ -77,7 +77,7 @@ def headline(analysis: Analysis, gate: Gate | None, *, redact: bool) -> Json:
     return {
         "style": Markup(style()),
         "conclusion": summary.conclusion(analysis, gate),
-        "to_ship": {} if redact else summary.to_ship(analysis),
+        "to_ship": {} if redact else summary.to_ship(analysis, gate),
         "warning": summary.warning(analysis, redact=redact),
         "notes": list(summary.notes(analysis, gate)),
         "grids": summary.grids(analysis),

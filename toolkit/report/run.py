@@ -61,7 +61,7 @@ class Run:
     @property
     def decision(self) -> Decision:
         """Its `action` is "ship", with the `edits` to ship; "keep" the baseline; or "collect" `more_samples`."""
-        return decide(self.analysis, self.analysis.models)
+        return decide(self.analysis)
 
     @property
     def conclusion(self) -> str:
@@ -154,7 +154,7 @@ class Run:
         if not self.record.mixes:
             raise ParamlabError("only a sweep has winners. For this run, see `decision`.")
         refuse_unknown([model] if model else [], self.analysis.models, "model")
-        return decide(self.analysis, [model] if model else self.analysis.models).edits
+        return decide(self.analysis, model=model).edits
 
     def rescored(self, suite: Suite) -> "Run":
         """The same replies under another suite's labels, where a sample's words are unchanged. It makes no call."""

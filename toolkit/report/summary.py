@@ -80,7 +80,7 @@ def conclusion(analysis: Analysis, gate: Gate | None = None) -> str:
     if not analysis.accuracy:
         is_empty = analysis.errors == len(analysis.graded)
         return "No reply arrived." if is_empty else "No sample has a label yet, so there is no accuracy to report."
-    decision = decide(analysis, analysis.models)
+    decision = decide(analysis, gate=gate)
     sentences = [
         _recommendation(analysis, decision),
         *(_against_older(gate) if gate else ()),
@@ -91,9 +91,9 @@ def conclusion(analysis: Analysis, gate: Gate | None = None) -> str:
     return " ".join(sentences)
 
 
-def to_ship(analysis: Analysis) -> dict[str, str]:
+def to_ship(analysis: Analysis, gate: Gate | None = None) -> dict[str, str]:
     """The recommended wordings, by path."""
-    edits = decide(analysis, analysis.models).edits
+    edits = decide(analysis, gate=gate).edits
     return {path: edit if isinstance(edit, str) else to_json(edit) for path, edit in edits.items()}
 
 
@@ -192,7 +192,7 @@ def notes(analysis: Analysis, gate: Gate | None = None) -> Iterator[str]:
             "of one conversation. Intervals and verdicts count each group once."
         )
     if analysis.valueless:
-        yield f"No sample gives a value for {listing(analysis.valueless, 6)}, so nothing is known of how it is filled."
+        yield f"Untested, since no sample gives a value: {listing(analysis.valueless, 6)}."
     if skipped := sum(bool(sample.skip) for sample in samples):
         yield f"{skipped:,} of {len(samples):,} samples are marked skip and were not run."
     if drafts := sum(sample.is_draft and not sample.skip for sample in samples):

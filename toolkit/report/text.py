@@ -59,7 +59,7 @@ def against(gate: Gate, *, redact: bool) -> Rows:
 
 
 def _tables(analysis: Analysis, gate: Gate | None, redact: bool) -> Iterator[tuple[str, Rows]]:
-    if not redact and (wordings := summary.to_ship(analysis)):
+    if not redact and (wordings := summary.to_ship(analysis, gate)):
         yield "", [["path", "wording to ship"], *map(list, wordings.items())]
     for grid in summary.grids(analysis):
         yield "", _grid(grid)

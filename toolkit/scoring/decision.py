@@ -1,12 +1,12 @@
 """The one thing that a result recommends."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from toolkit.files import Json
 from toolkit.schema.variant import BASELINE
 from toolkit.scoring.analysis import Analysis, Arm
+from toolkit.scoring.gate import Gate
 from toolkit.scoring.tally import SUMMARY_ROWS, WHOLE_CALL
 
 # A lead that would take more samples than both of these to confirm is too slight to chase.
@@ -35,13 +35,17 @@ class Decision(NamedTuple):
         return max(1, self.lead["needed"] - self.lead["n"]) if self.lead else 0
 
 
-def decide(analysis: Analysis, models: Sequence[str]) -> Decision:
-    """A gain counts on any of these `models`. Harm counts on every model that was run."""
+def decide(analysis: Analysis, *, gate: Gate | None = None, model: str | None = None) -> Decision:
+    """A gain counts on any model, or only on the one named. Harm counts on every model, and against an older run."""
     compared: dict[Candidate, list[Json]] = defaultdict(list)
     for cell in analysis.comparison:
         compared[Candidate(*Arm.of(cell)[1:])].append(cell)
     harms = {candidate: _harm(analysis, candidate, cells) for candidate, cells in compared.items()}
-    own = {candidate: [cell for cell in cells if cell["model"] in models] for candidate, cells in compared.items()}
+    fallen = (cell["variant"] for cell in (gate.cells if gate else ()) if cell["verdict"] == "worse")
+    harms |= {Candidate(variant, ""): "it is worse than in the older run" for variant in fallen}
+    own = {
+        candidate: [cell for cell in cells if model in (None, cell["model"])] for candidate, cells in compared.items()
+    }
     better = [candidate for candidate, cells in own.items() if any(map(_is_gain, cells))]
     objections = {candidate: harms[candidate] for candidate in better if harms[candidate]}
     best: dict[str, Candidate] = {}

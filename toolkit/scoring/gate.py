@@ -79,6 +79,7 @@ class Gate:
         return ""
 
     def notes(self) -> Iterator[str]:
+        yield f"{min(self.paired.values(), default=0):,} of {self.labelled:,} labelled samples pair with the older run."
         for arm in (arm for arm in self.new.arms if arm not in self.paired):
             yield f"{arm} on {arm.model} is not in the older run, and was not compared."
         for model in dict.fromkeys(arm.model for arm in self.paired):
