@@ -8,7 +8,7 @@ from toolkit import ParamlabError, Tool, Variant
 from toolkit.files import parse_json, parse_yaml, to_yaml
 from toolkit.schema.conditions import needed_when
 from toolkit.schema.offer import Offer
-from toolkit.schema.patterns import compiled, matches
+from toolkit.schema.patterns import compiled, found
 from toolkit.schema.soundness import faults
 from toolkit.schema.strict import to_strict
 from toolkit.schema.tool import find
@@ -152,7 +152,7 @@ DOUBLING = {f"d{n}": {"properties": {side: {"$ref": f"#/$defs/d{n + 1}"} for sid
         lambda: parse_json("[" * 100_000),
         lambda: parse_json("[" * 200 + "]" * 200),
         lambda: Tool("t", "", {"$ref": "#/$defs/d0", "$defs": DOUBLING}).root,
-        lambda: matches(r"(a|aa)+$", "a" * 80 + "!"),
+        lambda: found(r"(a|aa)+$", "a" * 80 + "!"),
         lambda: compiled("((a{100}){100}){100}"),
     ],
 )

@@ -1,11 +1,85 @@
-"""Users' regular expressions, run under a time limit."""
+"""Users' regular expressions, run under a time limit. A schema's are JavaScript's, and a label's are Python's."""
+
+from collections import Counter
+from functools import lru_cache
 
 import regex
 
 from toolkit.errors import ParamlabError
 
 MAX_SECONDS = 1.0
+MIN_SECONDS = 0.01
 MAX_REPEAT = 100_000
+
+_overruns: Counter[str] = Counter()  # by pattern
+
+_CLASS = r"\[(?:\\.|[^]\\])*\]"
+_ESCAPE = r"\\u\{\w+\}|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\[pP]\{[^}]*\}|\\k<\w+>|\\c[A-Za-z]|\\."
+_RANGES = {
+    r"\d": "0-9",
+    r"\D": r"\x00-/:-\U0010ffff",
+    r"\w": "0-9A-Z_a-z",
+    r"\W": r"\x00-/:-@\[-\^`{-\U0010ffff",
+}
+_IN_PYTHON = {escape: f"[{ranges}]" for escape, ranges in _RANGES.items()} | {
+    r"\b": r"(?a:\b)",
+    r"\B": r"(?a:\B)",
+    ".": r"[^\n\r\u2028\u2029]",
+    "$": r"\Z",
+    "[^]": r"[\s\S]",
+    "[]": "(?!)",
+    "{": r"\{",
+}
+# What only Python or Rust would write: (?P<name>, (?i), \A, \z, \pL, \x{e9}, [[:alpha:]] and [^]x].
+_NOT_JAVASCRIPT = (
+    r"\(\?P[<=]|\(\?[-a-zA-Z]+[:)]|\\[AZz]|\\[pP][A-Z]|\\x\{|\[:[a-z]+:\]|\[\^?\][^][\\]*\]|\\.(*SKIP)(*FAIL)"
+)
+
+
+class TooSlow(ParamlabError):
+    """A match ran past the time limit."""
+
+
+def _translated(pattern: str) -> str:
+    """A schema's pattern, as the `regex` package spells it."""
+    if regex.search(_NOT_JAVASCRIPT, pattern):  # pydantic's, for which `\w` and `\d` take any script
+        return regex.sub(
+            rf"(?s)\\x\{{\w+\}}|{_ESCAPE}|{_CLASS}|\$", lambda token: _from_rust(token[0], pattern), pattern
+        )
+    tokens = rf"(?s){_ESCAPE}|{_CLASS}|\{{\d*,?\d*\}}|."
+    return regex.sub(tokens, lambda token: _from_javascript(token[0]), pattern)
+
+
+def _from_rust(token: str, pattern: str) -> str:
+    if token == r"\z" or (token == "$" and not regex.search(r"\(\?[a-z]*m", pattern)):
+        return r"\Z"
+    return regex.sub(r"\\[xu]\{\w+\}|\\\\", lambda code: _escape(code[0]), token)
+
+
+def _from_javascript(token: str) -> str:
+    if token in _IN_PYTHON:
+        return _IN_PYTHON[token]
+    if token[0] == "[" and token[1:]:  # beside a set of characters, as in [\w-.], a hyphen is itself
+        members = rf"(?s)(?<=\\[dwDW])-|-(?=\\[dwDW])|\[|{_ESCAPE}"
+        return "[" + regex.sub(members, lambda member: _in_class(member[0]), token[1:])
+    return _escape(token) if token[0] == "\\" else token
+
+
+def _in_class(member: str) -> str:
+    return _RANGES.get(member) or (_escape(member) if member[0] == "\\" else f"\\{member}")
+
+
+def _escape(token: str) -> str:
+    if code := regex.fullmatch(r"\\[xu]\{([0-9a-fA-F]+)\}", token):
+        return rf"\U{code[1]:0>8}"
+    if pair := regex.fullmatch(r"\\u([0-9a-fA-F]{4})\\u([0-9a-fA-F]{4})", token):
+        return bytes.fromhex(pair[1] + pair[2]).decode("utf-16-be")
+    if token.startswith(r"\k<"):
+        return f"(?P={token[3:-1]})"
+    if token.startswith(r"\c") and token[2:]:
+        return rf"\x{ord(token[2]) % 32:02x}"
+    is_plain_letter = len(token) == 2 and token[1].isalpha() and token[1] not in "abfnrsStuUvx"
+    return token[1] if is_plain_letter else token
 
 
 def _unrolled_size(pattern: str) -> int:
@@ -22,21 +96,41 @@ def _unrolled_size(pattern: str) -> int:
     return sum(groups)
 
 
-def compiled(pattern: str) -> "regex.Pattern[str]":
-    if _unrolled_size(pattern) > MAX_REPEAT:
+@lru_cache(maxsize=1024)
+def compiled(pattern: str, *, in_schema: bool = False) -> "regex.Pattern[str]":
+    source = _translated(pattern) if in_schema else pattern
+    if _unrolled_size(source) > MAX_REPEAT:
         raise ParamlabError(f"the regular expression {pattern!r} repeats more than the limit of {MAX_REPEAT:,} times.")
     try:
-        return regex.compile(pattern)
-    except (regex.error, RecursionError) as error:
-        raise ParamlabError(f"{pattern!r} is not a regular expression: {error}.") from None
+        return regex.compile(source)
+    except regex.error as error:
+        cause = str(error) if source == pattern else str(error).partition(" at position")[0]
+        raise ParamlabError(f"{pattern!r} is not a regular expression: {cause}.") from None
+    except (RecursionError, OverflowError, ValueError, KeyError):
+        raise ParamlabError(f"{pattern!r} is not a regular expression that can be read. Simplify it.") from None
+
+
+def found(pattern: str, text: str) -> bool:
+    """Whether a schema's pattern is found in the text."""
+    if (answer := _timed(compiled(pattern, in_schema=True), text, False)) is None:
+        raise TooSlow(
+            f"the regular expression {pattern!r} ran past the limit of {MAX_SECONDS:g} s. "
+            "Rewrite it without one repeat inside another"
+        )
+    return answer
 
 
 def matches(pattern: str, text: str, *, whole: bool = False) -> bool:
-    expression = regex.compile(pattern)
+    """Whether a label's pattern matches the text. Past the time limit, it does not."""
+    return bool(_timed(compiled(pattern), text, whole))
+
+
+@lru_cache(maxsize=1024)
+def _timed(expression: "regex.Pattern[str]", text: str, whole: bool) -> bool | None:
+    """None past the limit. Each overrun halves a pattern's limit, so that many bad replies cost little."""
+    seconds = max(MAX_SECONDS * 0.5 ** _overruns[expression.pattern], MIN_SECONDS)
     try:
-        return bool((expression.fullmatch if whole else expression.search)(text, timeout=MAX_SECONDS))
+        return bool((expression.fullmatch if whole else expression.search)(text, timeout=seconds))
     except TimeoutError:
-        raise ParamlabError(
-            f"the regular expression {pattern!r} ran past the limit of {MAX_SECONDS:g} s. "
-            "Rewrite it without one repeat inside another."
-        ) from None
+        _overruns[expression.pattern] += 1
+        return None

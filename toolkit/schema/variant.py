@@ -81,7 +81,7 @@ class Variant:
         return [(baseline, typed.get(sent, sent)) for sent, baseline in edit.get("values", {}).items()]
 
     def _edited(self, tool: Tool, edits: list[tuple[Keys, Json]]) -> Tool:
-        draft = Draft(tool.parameters)
+        draft = Draft(tool.parameters, unroll=any(_is_mapped_back(keys, edit) for keys, edit in edits))
         about: Json = {}
         existing = {parameter.keys: parameter for parameter in tool.paths.values()}
         renames: dict[Keys, dict[str, str]] = defaultdict(dict)
@@ -107,7 +107,16 @@ class Variant:
                 raise ParamlabError(f"{existing[parent].path}: two parameters would have the same name.")
             if not any(edit.get("remove") and keys == parent[: len(keys)] for keys, edit in edits):
                 draft.rename(parent, names)
-        return replace(tool, parameters=draft.root, **about)
+        return replace(tool, parameters=draft.finished(), **about)
+
+
+def _is_mapped_back(keys: Keys, edit: Json) -> bool:
+    """Whether replies must be put back into the baseline's words, which is done only along the paths.
+
+    A name that providers refuse, such as one with a space, has to go from every level all the same.
+    """
+    is_plain_name = bool(keys) and keys[-1].isascii() and keys[-1].isidentifier()
+    return "values" in edit or "remove" in edit or ("rename" in edit and is_plain_name)
 
 
 def _change(draft: Draft, keys: Keys, keyword: str, value: Any) -> None:
