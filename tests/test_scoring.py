@@ -5,6 +5,7 @@ import pytest
 from kit import BOOK, SHARED, outcomes, reply, sample, scored, tool
 
 from toolkit import Model, Suite, run
+from toolkit.errors import ParamlabError
 from toolkit.models.exchange import Reply
 
 ADDRESS = {
@@ -52,13 +53,13 @@ def graded(expected, answer, tools=(SHOP,), variant="baseline", variants=None, *
         ("text", {"$contains": "late"}, "A LATE train", "correct"),
         ("text", {"$regex": "a.c"}, "abcd", "wrong_value"),
         ("text", {"$any": True}, 5, "invalid"),
-        ("text", {"$any": True}, None, "missing"),
+        ("text", {"$any": True}, None, "invalid"),
+        ("clear", {"$any": True}, None, "missing"),
         ("text", {"$optional": "a"}, "b", "wrong_value"),
         ("text", {"$any_of": ["a", {"$optional": "b"}]}, OUT, "correct"),
         ("size", "S", "s", "invalid"),
         ("code", "abc", "ABC", "wrong_value"),
         ("at", "2027-03-04T00:30:00Z", "2027-03-03T19:30:00.000-05:00", "correct"),
-        ("at", "2027-03-04T00:30:00Z", "2027-03-04T00:30:00", "invalid"),
         ("count", 1, True, "invalid"),
         ("count", 0, OUT, "missing"),
         ("count", 2**70, 2**70 + 1, "wrong_value"),
@@ -69,12 +70,13 @@ def graded(expected, answer, tools=(SHOP,), variant="baseline", variants=None, *
         ("seats", OUT, 2.0, "correct"),
         ("seats", OUT, 3, "invented"),
         ("seats", 4, OUT, "missing"),
-        ("seats", {"$any_of": [2, 3]}, None, "correct"),
+        ("seats", {"$any_of": [2, 3]}, OUT, "correct"),
         ("seats", {"$optional": 3}, 2, "correct"),
         ("maybe", "2027-03-04", "4 March", "invalid"),
         ("maybe", None, OUT, "correct"),
         ("clear", None, None, "correct"),
-        ("clear", None, OUT, "missing"),
+        ("clear", None, OUT, "correct"),
+        ("clear", {"$exact": None}, OUT, "missing"),
         ("tags", ["a", "b"], ["A", "b"], "correct"),
         ("tags", ["a"], "a", "invalid"),
         ("tags", {"$unordered": ["a", "a", "b"]}, ["a", "b", "b"], "wrong_value"),
@@ -83,7 +85,7 @@ def graded(expected, answer, tools=(SHOP,), variant="baseline", variants=None, *
         ("free", {"a": {"$any_of": [1, 2]}}, {"a": 2}, "correct"),
         ("to.city", {"city": "Oslo"}, "Oslo", "invalid"),
         ("to.city", {"city": "Oslo"}, OUT, "missing"),
-        ("to.city", OUT, "Oslo", "invented"),
+        ("to.city", OUT, "Oslo", "invalid"),
         ("to.city", {"$optional": {"city": "Oslo"}}, OUT, "correct"),
         ("to.land", OUT, OUT, "correct"),
         ("to.land", {"city": "Oslo"}, {"city": "Oslo", "land": "NO"}, "correct"),
@@ -105,6 +107,160 @@ def test_a_parameter(path, expected, actual, outcome):
     assert outcome == "correct" or grade.outcome == "wrong_arguments"
 
 
+def shape(*required, **properties):
+    return tool(required=required, **properties)["parameters"]
+
+
+def nullable(schema, **rest):
+    return {"anyOf": [schema, {"type": "null"}], **rest}
+
+
+def text(format):
+    return {"type": "string", "format": format}
+
+
+def listing(items, **rest):
+    return {"type": "array", "items": items, **rest}
+
+
+EMAIL = shape("kind", "to", kind={"const": "email"}, to="string", rank={"type": "integer", "default": 1}, at=text("date-time"))  # fmt: skip
+SMS = shape("kind", "number", kind={"const": "sms"}, number="string", rank={"enum": ["low", "high"], "default": "low"})
+CHANNEL = {"oneOf": [EMAIL, SMS]}
+MAIL, TEXT = {"kind": "email", "to": "ada"}, {"kind": "sms", "number": "1"}
+TEN = {"type": "integer", "default": 10}
+SET = listing({"type": "string"}, uniqueItems=True)
+OPEN = shape(a="string") | {"additionalProperties": True}
+PLAIN = {"anyOf": [shape(n="integer"), shape(n="integer", q=TEN)]}
+TREE = shape(size=TEN, below=listing({"$ref": "#/properties/x"}))
+DECIMAL = {"anyOf": [{"type": "number"}, {"type": "string"}]}
+
+
+@pytest.mark.parametrize(
+    ("schema", "expected", "actual", "misses"),
+    [
+        (TEN, OUT, None, {"x": "invalid"}),
+        (nullable({"type": "integer"}, default=10), 10, None, {"x": "wrong_value"}),
+        (nullable({"type": "integer"}, default=10), OUT, None, {"x": "invented"}),
+        (nullable({"type": "integer"}, default=10), None, OUT, {"x": "missing"}),
+        (nullable({"type": "integer"}), OUT, None, {}),
+        (nullable(SET, default=None), OUT, [], {"x": "invented"}),
+        (SET, OUT, [], {}),
+        (listing(EMAIL), [], OUT, {}),
+        ({"enum": ["a"], "default": "b"}, OUT, "b", {"x": "invalid"}),
+        ({"anyOf": [{"enum": ["m", "M"]}, {"type": "integer"}]}, "M", "m", {"x": "wrong_value"}),
+        ({"anyOf": [{"const": "m"}, {"const": "M"}]}, "M", "m", {"x": "wrong_value"}),
+        ({"type": "string"}, "if a:\n    b()", "if a:\nb()", {"x": "wrong_value"}),
+        (text("uri"), "https://a.test/Q", "https://a.test/q", {"x": "wrong_value"}),
+        (text("email"), "ada@a.test", "ada@A.test", {}),
+        (text("date-time"), "2027-03-04T00:30:00Z", "2027-03-04T00:30:00", {"x": "wrong_value"}),
+        (DECIMAL, {"$approx": 20, "$within": 0.1}, "19.90", {}),
+        ({"anyOf": [{"type": "integer"}, {"type": "string"}]}, 7, "007", {"x": "wrong_value"}),
+        ({"type": "object"}, {"deleted_at": None}, {}, {"x": "wrong_value"}),
+        ({"type": "object"}, {"$exact": {"a": {"$regex": "^A"}}}, {"a": {"$regex": "^A"}}, {}),
+        ({"type": "object"}, {"$exact": {"a": {"$regex": "A"}}}, {"a": "A"}, {"x": "wrong_value"}),
+        ({"type": "object"}, {"$exact": {"$regex": "(", "$options": "i"}}, {"$regex": "(", "$options": "i"}, {}),
+        ({"type": "object", "default": {"$approx": 1}}, OUT, {"$approx": 1}, {}),
+        ({"type": "object", "patternProperties": {"^a": SET}}, {"ab": ["p", "q"]}, {"ab": ["q", "p"]}, {}),
+        (listing([SET, EMAIL]), [["p", "q"], MAIL], [["q", "p"], MAIL | {"rank": 1}], {}),
+        ({"allOf": [shape(a=SET), shape(b=TEN)]}, {"a": ["p", "q"]}, {"a": ["q", "p"], "b": 10}, {}),
+        (TREE, {"below": [{"below": [{}]}]}, {"below": [{"below": [{"size": 10, "below": []}]}]}, {}),
+        (TREE, {"below": [{}]}, {"below": [{"size": None}]}, {"x.below": "invalid"}),
+        (CHANNEL, TEXT, TEXT | {"rank": "low"}, {}),
+        (CHANNEL, MAIL, MAIL | {"rank": "low"}, {"x.rank": "invalid"}),
+        (CHANNEL, MAIL, MAIL | {"rank": 2}, {"x.rank": "invented"}),
+        (CHANNEL, MAIL, TEXT, {"x.kind": "wrong_value", "x.to": "missing", "x.number": "invented"}),
+        (CHANNEL, MAIL, {"kind": "email"}, {"x.to": "missing"}),
+        (CHANNEL, TEXT | {"number": {"$regex": "."}}, TEXT | {"rank": "low"}, {}),
+        (CHANNEL, {"$any_of": [MAIL, TEXT]}, TEXT, {}),
+        (nullable(CHANNEL), MAIL, None, {"x.kind": "missing", "x.to": "missing"}),
+        (listing(CHANNEL), {"$unordered": [MAIL, TEXT]}, [TEXT | {"rank": "low"}, MAIL | {"rank": 1}], {}),
+        (listing(CHANNEL), [MAIL, TEXT], [MAIL, TEXT | {"rank": 1}], {"x[].rank": "invalid"}),
+        (listing(CHANNEL), {"$contains": TEXT}, [MAIL, TEXT], {}),
+        ({"anyOf": [shape(k={"const": 1}), shape(k={"const": 2})]}, {"k": {"$any_of": [1, 2]}}, {"k": 2}, {}),
+        (PLAIN, {"n": 1, "q": 10}, {"n": 1}, {"x.q": "missing"}),  # the handler reads it as the other branch
+        (OPEN, {"a": "p", "b": 1}, {"a": "p", "b": 1}, {}),
+        (OPEN, {"a": "p", "b": 1}, {"a": "p", "c": None}, {"x.b": "missing", "x.c": "invented"}),
+        (OPEN | {"additionalProperties": SET}, {"b": ["p", "q"]}, {"b": ["q", 1]}, {"x.b": "invalid"}),
+        (listing(shape(a="string"), minItems=1), {"$any": True}, [], {"x[].a": "invalid"}),
+        (shape(a=TEN, b=TEN) | {"dependentRequired": {"a": ["b"]}}, {}, {"a": 10}, {"x.a": "invalid", "x.b": "invalid"}),
+        ({"type": "string"}, {"$regex": "(a|aa)+"}, "a" * 60 + "!", {"x": "wrong_value"}),  # past the time limit
+    ],
+)  # fmt: skip
+def test_every_rule_holds_at_every_depth(schema, expected, actual, misses):
+    wanted, given = ({} if value is OUT else {"x": value} for value in (expected, actual))
+    grade = graded(sample("x", wanted), reply(given), [tool(x=schema)])
+    found = {each.parameter.removeprefix("book."): each.outcome for each in grade.scores if each.outcome != "correct"}
+    assert (grade.outcome, found) == ("wrong_arguments" if misses else "correct", misses)
+
+
+@pytest.mark.parametrize(
+    ("schema", "expected", "message"),
+    [
+        (CHANNEL, {"kind": "email", "to": {"$any": True}, "rnak": 2}, "Did you mean 'rank'"),
+        (CHANNEL, {"kind": "email", "to": {"$any": True}, "number": "1"}, "unknown parameter 'number'"),
+        (CHANNEL, {"kind": "email", "to": {"$any": True}, "rank": "low"}, "not of type integer"),
+        (CHANNEL, {"kind": "email", "rank": {"$any": True}}, "'to' is a required property"),
+        (CHANNEL, {"kind": "email", "to": {"$regx": "a"}}, r"Did you mean '\$regex'"),
+        ({"type": "object", "additionalProperties": EMAIL}, {"a": MAIL | {"rnak": {"$any": True}}}, "'rnak'"),
+        (TREE, {"below": [{"below": [{"szie": 1}]}]}, "Did you mean 'size'"),
+        (OPEN | {"additionalProperties": SET}, {"a": {"$any": True}, "b": 1}, "not of type array"),
+        ({"type": "string"}, {"$exact": {"$regex": "a"}}, "not of type string"),
+        (listing(EMAIL, minItems=2), [MAIL | {"to": {"$any": True}}], "too short"),
+    ],
+)
+def test_the_answer_key_is_checked_at_every_depth(schema, expected, message):
+    with pytest.raises(ParamlabError, match=message):
+        Suite([tool(x=schema)], [sample("x", {"x": expected})])
+
+
+def test_a_filter_that_is_deep_and_recursive_is_graded():
+    joins = [shape("op", "of", op={"const": op}, of=listing({"$ref": "#/properties/x"})) for op in ("and", "or")]
+    label, given = MAIL, MAIL | {"rank": 1}
+    for op in ["and", "or"] * 7:
+        label, given = {"op": op, "of": [label]}, {"op": op, "of": [given]}
+    grade = graded(sample("x", {"x": label}), reply({"x": given}), [tool(x={"oneOf": [*joins, EMAIL]})])
+    assert grade.outcome == "correct"
+
+
+def test_a_rule_of_the_whole_call_fails_a_trial_whose_values_are_right():
+    book = tool(a=TEN, b=TEN)
+    book["parameters"] |= {"if": {"required": ["a"]}, "then": {"required": ["b"]}}
+    grade = graded(sample("x", {}), reply({"a": 10}), [book])
+    assert grade.outcome == "wrong_arguments"
+    assert outcomes(grade) == {"book.a": ["correct"], "book.b": ["correct"], "book": ["invalid"]}
+
+
+@pytest.mark.parametrize(
+    ("edit", "given"),
+    [
+        ({"rename": "m", "maximum": 5}, {"m": 10}),
+        ({"required": True}, {}),
+        ({"type": ["integer", "null"]}, {"n": None}),
+    ],
+)
+def test_a_call_must_keep_to_the_schema_sent_and_to_the_baseline(edit, given):
+    grade = graded(sample("x", {}), reply(given), [tool(n=TEN)], "v", {"v": {"n": edit}})
+    assert (grade.outcome, outcomes(grade)) == ("wrong_arguments", {"book.n": ["invalid"]})
+
+
+def test_strict_mode_leaves_out_only_the_nulls_that_it_asked_for():
+    suite = Suite([tool(x=CHANNEL, n=TEN, m=nullable({"type": "integer"}, default=10))], [sample("x", {"x": MAIL})])
+    answer = reply({"x": MAIL | {"rank": None, "at": None}, "n": None, "m": None})
+    grade = scored(suite, lambda *_: answer, strict=True).analysis.graded[0].grade
+    assert grade.calls[0].arguments == {"x": MAIL, "m": None}
+    assert [each.parameter for each in grade.scores if each.outcome != "correct"] == ["book.m"]
+
+
+def test_blank_arguments_are_a_call_where_nothing_is_required():
+    assert graded(sample("x", {}), reply("")).outcome == "correct"
+    assert graded(sample("x", {"city": "a"}), reply(""), [BOOK]).outcome == "malformed"
+
+
+@pytest.mark.parametrize("words", ["I could use book() for that.", "Which book(s)?", 'Try print(end="").'])
+def test_words_that_only_look_like_code_are_abstaining(words):
+    assert graded(sample("x"), Reply(words)).outcome == "correct"
+
+
 @pytest.mark.parametrize(
     "answer",
     [
@@ -113,11 +269,13 @@ def test_a_parameter(path, expected, actual, outcome):
         Reply("Hello", fault="cut off"),
         Reply('<tool_call>{"name": "book"'),
         Reply('```json\n{"name": "book", "arguments": {}}\n```'),
+        Reply('[book(text="Brest")]'),
+        Reply('Sure: functions.book({"count": 1})'),
+        Reply("```python\nbook()\n```"),
         reply("[1]"),
         reply('{"count": NaN}'),
         reply('{"count": 1e999}'),
         reply("[" * 5000),
-        reply(""),
     ],
 )
 def test_a_malformed_reply_never_counts_as_abstaining(answer):
@@ -157,7 +315,7 @@ def test_drafts_and_errors_stay_out_of_accuracy():
     answers = {"a": reply({"city": "a"}), "b": Reply(error="504"), "c": reply({}), "d": Reply()}
     result = scored(suite, lambda _, each: answers[each.id])
     assert list(result.trials().outcome) == ["correct", "error", "unlabelled", "malformed"]
-    assert set(result.figures().n) == set(result.figures().accuracy) == {1}
+    assert set(result.figures().n) == set(result.figures().accuracy.dropna()) == {1}
     assert result.usage().valid_rate[0] == pytest.approx(1 / 3)
 
 
@@ -178,11 +336,13 @@ def test_a_variant_is_measured_by_the_baseline_and_reported_under_its_names():
     assert grade.valid
 
 
-def test_presence_only_prose():
-    for given, outcome in (({"text": "other words"}, "correct"), ({}, "missing")):
-        assert outcomes(graded(sample("x", {"text": "a"}), reply(given), presence_only=["text"]))["book.text"] == [
-            outcome
-        ]
+@pytest.mark.parametrize(
+    ("given", "outcome"),
+    [({"text": "other words"}, "correct"), ({}, "missing"), ({"text": " "}, "missing"), ({"text": {}}, "invalid")],
+)
+def test_presence_only_prose(given, outcome):
+    grade = graded(sample("x", {"text": "a"}), reply(given), presence_only=["text"])
+    assert outcomes(grade)["book.text"] == [outcome]
 
 
 def test_the_figures_beside_accuracy():
@@ -217,7 +377,7 @@ def test_gold_is_perfect_and_no_order_matters(seed):
     random = Random(seed)
     samples = [sample(str(n), *(random_call(random) for _ in range(random.randint(1, 3)))) for n in range(30)]
     perfect = scored(Suite([SHOP], samples), lambda _, each: reply(*(call.arguments for call in reversed(each.expect))))
-    assert set(perfect.accuracy().baseline) == {1}
+    assert set(perfect.accuracy().baseline.dropna()) == {1}
 
     made = {each["id"]: [random_call(random) for _ in range(random.randint(1, 3))] for each in samples}
     shuffled = [each | {"expect": each["expect"][::-1]} for each in random.sample(samples, len(samples))]

@@ -51,8 +51,8 @@ def subschemas(schema: Any) -> Iterator[Json]:
 def referred(root: Json, node: Json) -> Any:
     """What a node's `$ref` points to within `root`, or None. Nothing is ever fetched."""
     reference = str(node["$ref"])
-    if not reference.startswith("#"):
-        return None
+    if not reference.startswith("#"):  # as TypeBox writes it
+        return next((schema for schema in subschemas(root) if schema.get("$id") == reference), None)
     if reference != "#" and not reference.startswith("#/"):
         return next((schema for schema in subschemas(root) if schema.get("$anchor") == reference[1:]), None)
     target: Any = root
@@ -74,10 +74,19 @@ def declared(schema: Json) -> Json:
     return properties if isinstance(properties, dict) else {}
 
 
+def positional(schema: Json) -> list[Any]:
+    """The schemas of a tuple's elements, as any draft writes them."""
+    return listed(schema, "prefixItems") or listed(schema, "items")
+
+
 def alternatives(schema: Json) -> list[Any]:
     """The branches of a union, less the one that only makes it nullable."""
     branches = listed(schema, "anyOf") + listed(schema, "oneOf")
-    return [branch for branch in branches if not (isinstance(branch, dict) and branch.get("type") == "null")]
+    return [branch for branch in branches if not (isinstance(branch, dict) and _holds_no_value(branch))]
+
+
+def _holds_no_value(branch: Json) -> bool:
+    return branch.get("type") == "null" or branch.get("enum") == [None] or branch in ({"const": None}, {"not": {}})
 
 
 def parts(root: Json, schema: Any, follow: Follow = referred) -> Iterator[Json]:
@@ -98,10 +107,17 @@ def parts(root: Json, schema: Any, follow: Follow = referred) -> Iterator[Json]:
 
 
 def branches(root: Json, schema: Json, follow: Follow = referred) -> Iterator[Json]:
-    """The schemas that describe a value only in some cases."""
-    union = alternatives(schema)
-    for branch in [*(union if len(union) > 1 else []), schema.get("then"), schema.get("else")]:
-        yield from parts(root, branch, follow)
+    """The schemas that describe a value only in some cases, through unions within unions."""
+    waiting, seen = [schema], {id(schema)}
+    for node in waiting:
+        union = alternatives(node)
+        for branch in [*(union if len(union) > 1 else []), node.get("then"), node.get("else")]:
+            for part in (part for part in parts(root, branch, follow) if id(part) not in seen):
+                seen.add(id(part))
+                if len(seen) > 10_000:
+                    raise ParamlabError("its `$ref`s go round in a circle.")
+                waiting.append(part)
+                yield part
 
 
 def merged(schemas: list[Json]) -> Json:

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 from toolkit.files import Json
 from toolkit.schema.editing import respelled
+from toolkit.schema.places import Place
 from toolkit.schema.strict import to_strict
-from toolkit.schema.tool import Parameter, Tool
+from toolkit.schema.tool import Keys, Parameter, Tool
+from toolkit.schema.validation import Validator
 from toolkit.schema.variant import Variant
 
 HOLD_VALUES = ("$any_of", "$optional", "$exact", "$unordered")  # the matchers that have plain values inside
@@ -33,6 +35,7 @@ class Offer:
         self.sent = {name: tool for name, (tool, _) in zip(names, tightened, strict=True)}
         self._by_wire_name = dict(zip(names, zip(baseline, self.edited, strict=True), strict=True))
         self._wire_name = {tool.name: name for tool, name in zip(baseline, names, strict=True)}
+        self._before_strict: dict[str, Place] = {}
 
     @cached_property
     def wire(self) -> list[Json]:
@@ -49,6 +52,10 @@ class Offer:
         if name not in self._by_wire_name:  # marked, so that it is never taken for a baseline tool of that name
             return Restored(f"{name} (not offered)", arguments, {}, {})
         baseline, edited = self._by_wire_name[name]
+        if self.strict:
+            if name not in self._before_strict:
+                self._before_strict[name] = Place.root(Validator(edited))
+            arguments = _without_strict_nulls(self._before_strict[name], arguments)
         call = Restored(baseline.name, {}, {}, {})
         call.arguments.update(self._restored(baseline.root, edited.root, arguments, call))
         return call
@@ -67,9 +74,21 @@ class Offer:
         for name, given in value.items():
             if name in origins and name in sent.children:
                 restored[origins[name].name] = self._restored(origins[name], sent.children[name], given, call)
+            elif baseline.is_open and sent.is_open and name not in baseline.children and name not in sent.children:
+                restored[name] = given
             elif given is not None:
                 (call.added if name in sent.children else call.unknown)[baseline.child_path(name)] = given
         return restored
+
+    def baseline_keys(self, name: str, keys: Keys) -> Keys:
+        """The keys that lead to a value in a call as it was sent, in the baseline's names."""
+        parameter = self._by_wire_name[name][0].root
+        for depth, key in enumerate(keys):
+            origins = {self._sent_name(child): child for child in parameter.children.values()}
+            if key not in origins:  # a name that the variant took away must not lead to the baseline's parameter
+                return (*parameter.keys, "" if key in parameter.children else key, *keys[depth + 1 :])
+            parameter = origins[key]
+        return parameter.keys
 
     def _sent_name(self, parameter: Parameter) -> str:
         edit = self.variant.edits.get(parameter.path, {})
@@ -109,6 +128,21 @@ class Offer:
                 return None
             new = new.children[self._sent_name(old)]
         return new
+
+
+def _without_strict_nulls(place: Place, value: Any) -> Any:
+    """A value less the nulls that only strict mode allows, as its way to leave a property out."""
+    if isinstance(value, list):
+        form = place.form_of(value)
+        return [_without_strict_nulls(form.element(index), each) for index, each in enumerate(value)]
+    if not isinstance(value, dict):
+        return value
+    form = place.form_of(value)
+    return {
+        name: _without_strict_nulls(form.entry(name), each)
+        for name, each in value.items()
+        if each is not None or name not in form.names or name in form.required or form.entry(name).accepts(None)
+    }
 
 
 def _wire_names(names: list[str]) -> list[str]:

@@ -1,17 +1,19 @@
 """A tool, the tree of its parameters, and the paths that name them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 from typing import Any
 
 from toolkit.errors import ParamlabError, located, suggest
 from toolkit.files import Json
-from toolkit.schema.keywords import branches, declared, listed, merged, parts, types
+from toolkit.schema.keywords import alternatives, branches, declared, listed, merged, parts, positional, types
 
 MAX_PARAMETERS = 20_000
 MAX_NESTING = 30
+
+Keys = tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,12 +21,13 @@ class Parameter:
     """One place in a tool's arguments. The root stands for the arguments as a whole, under the tool's name."""
 
     path: str
-    keys: tuple[str, ...]  # the property names that lead here
+    keys: Keys  # the property names that lead here
     raw: Any = field(repr=False)  # the schema as written
     schema: Json = field(repr=False)  # the same, flattened: `$ref`, `allOf` and a nullable union are followed
     required: bool
     children: dict[str, "Parameter"] = field(repr=False)  # an array's children are the properties of its elements
     item: "Parameter | None" = field(repr=False)  # an array's element
+    is_open: bool = False  # it says that it takes keys besides its children
 
     @property
     def name(self) -> str:
@@ -66,6 +69,10 @@ class Parameter:
     def child_path(self, name: str) -> str:
         return f"{self.element.path}.{name}"
 
+    def nearest(self, keys: Keys) -> tuple["Parameter", Keys]:
+        """The last parameter that the keys lead to, and the keys that go beyond it."""
+        return self.children[keys[0]].nearest(keys[1:]) if keys and keys[0] in self.children else (self, keys)
+
 
 @dataclass(frozen=True)
 class Tool:
@@ -77,7 +84,10 @@ class Tool:
     @cached_property
     def root(self) -> Parameter:
         with located(self.name):
-            return _Tree(self.parameters).grow(self.name, (), self.parameters, True, frozenset())
+            try:
+                return _Tree(self.parameters, enters_unions=True).whole(self.name)
+            except ParamlabError:  # unions that refer to each other can have too many paths to list
+                return _Tree(self.parameters, enters_unions=False).whole(self.name)
 
     @cached_property
     def paths(self) -> dict[str, Parameter]:
@@ -99,40 +109,72 @@ class Tool:
 
 
 class _Tree:
-    def __init__(self, root: Json) -> None:
-        self.root, self.size = root, count()
+    def __init__(self, root: Json, *, enters_unions: bool) -> None:
+        self.root, self.enters_unions, self.size = root, enters_unions, count()
 
-    def grow(self, path: str, keys: tuple[str, ...], raw: Any, required: bool, above: frozenset[int]) -> Parameter:
+    def whole(self, name: str) -> Parameter:
+        return self.grow(name, (), self.root, True, frozenset())
+
+    def grow(self, path: str, keys: Keys, raw: Any, required: bool, above: frozenset[int]) -> Parameter:
         if next(self.size) > MAX_PARAMETERS or len(keys) > MAX_NESTING:
             raise ParamlabError(f"it is past the limit of {MAX_PARAMETERS:,} parameters or {MAX_NESTING} levels.")
         schemas = list(parts(self.root, raw))
-        view, inside = merged(schemas), above | {id(schema) for schema in schemas}
+        view, always = merged(schemas), _gather(schemas, "allOf")
+        leaf = Parameter(path, keys, raw, view, required, {}, None)
         if any(id(schema) in above for schema in schemas):  # a recursive schema ends in one leaf
-            return Parameter(path, keys, raw, view, required, {}, None)
+            return leaf
+        inside = above | set(map(id, schemas))
         if isinstance(view.get("items"), dict):
             item = self.grow(f"{path}[]", keys, view["items"], True, inside)
-            return Parameter(path, keys, raw, view, required, {} if item.item else item.children, item)
-        needed = [name for schema in schemas for name in listed(schema, "required")]
-        children = {
-            name: self.grow(f"{path}.{name}", (*keys, name), child, name in needed, inside)
-            for name, child in self._properties(schemas, is_root=not keys).items()
-        }
-        return Parameter(path, keys, raw, view, required, children, None)
+            return replace(leaf, children={} if item.item or positional(view) else item.children, item=item)
+        cases = [branch for schema in schemas for branch in branches(self.root, schema)]
+        union = [list(parts(self.root, branch)) for schema in (*schemas, *cases) for branch in _union(schema)]
+        objects = [branch for branch in union if not any(map(_union, branch))]
+        if keys and not always:
+            is_of_objects = objects and all(any(map(declared, branch)) for branch in objects)
+            if not (self.enters_unions and is_of_objects) or any(id(case) in above for case in cases):
+                return leaf
+            inside |= set(map(id, cases))
+        sometimes = {name: raw for name, raw in _gather(cases, "anyOf").items() if name not in always}
 
-    def _properties(self, schemas: list[Json], *, is_root: bool) -> Json:
-        always = _gather(schemas, "allOf")
-        if not always and not is_root:  # a bare union is one leaf
-            return {}
-        sometimes = _gather([branch for schema in schemas for branch in branches(self.root, schema)], "anyOf")
-        return always | {name: raw for name, raw in sometimes.items() if name not in always}
+        def is_needed(name: str) -> bool:
+            return _requires(schemas, name) or (bool(objects) and all(_requires(each, name) for each in objects))
+
+        children = {
+            name: self.grow(f"{path}.{name}", (*keys, name), child, is_needed(name), inside)
+            for name, child in (always | sometimes).items()
+        }
+        return replace(leaf, children=children, is_open=any(map(_is_open, (*schemas, *cases))))
+
+
+def _union(schema: Json) -> list[Any]:
+    return union if len(union := alternatives(schema)) > 1 else []
+
+
+def _requires(schemas: list[Json], name: str) -> bool:
+    return any(name in listed(schema, "required") for schema in schemas)
+
+
+def _is_open(schema: Json) -> bool:
+    return schema.get("additionalProperties", False) is not False or "patternProperties" in schema
 
 
 def _gather(schemas: list[Json], joiner: str) -> Json:
     found: dict[str, list[Any]] = {}
     for schema in schemas:
         for name, raw in declared(schema).items():
-            found.setdefault(name, []).append(raw)
-    return {name: raws[0] if len(raws) == 1 else {joiner: raws} for name, raws in found.items()}
+            if raw not in found.setdefault(name, []):
+                found[name].append(raw)
+    return {name: raws[0] if len(raws) == 1 else _joined(raws, joiner) for name, raws in found.items()}
+
+
+def _joined(raws: list[Any], joiner: str) -> Json:
+    """One schema for a property that is declared several times, which still shows its description and type."""
+    schemas = [raw if isinstance(raw, dict) else {} for raw in raws]
+    about = next(({"description": each["description"]} for each in schemas if "description" in each), {})
+    kinds = [(each.get("type"), each.get("nullable")) for each in schemas]
+    is_one_type = kinds[0][0] and all(kind == (kinds[0][0], None) for kind in kinds)
+    return {joiner: raws, **about, **({"type": kinds[0][0]} if is_one_type else {})}
 
 
 def candidates(tools: Sequence[Tool], path: str) -> list[tuple[Tool, Parameter]]:

@@ -11,8 +11,8 @@ from typing import Any
 from toolkit.files import Json, is_number, to_json
 from toolkit.scoring.analysis import Analysis, Miss
 from toolkit.scoring.grading import Score
-from toolkit.scoring.leaves import ABSENT
-from toolkit.suite.matchers import folded, matches
+from toolkit.scoring.leaves import ABSENT, matches
+from toolkit.suite.matchers import folded
 
 _PLAIN = {
     "not_called": "The tool was not called",
@@ -58,6 +58,14 @@ def _kind(miss: Miss, is_habit: bool, redact: bool) -> str:
         )
     if miss.graded.grade.outcome == "malformed":
         return _PLAIN["malformed"]
+    if (
+        not score
+        and miss.outcome == "wrong_arguments"
+        and any(each.kind == "call" for each in miss.graded.grade.scores)
+    ):
+        return "The arguments together break a rule of the schema"
+    if score and score.outcome == "invalid" and score.actual is None:
+        return "A null, which the schema forbids"
     if score and score.outcome in ("wrong_value", "invalid") and (kind := _confusion(score, miss.graded.grade.scores)):
         return kind
     if score and is_habit:
@@ -72,12 +80,14 @@ def _kind(miss: Miss, is_habit: bool, redact: bool) -> str:
 
 def _confusion(score: Score, others: tuple[Score, ...]) -> str | None:
     expected, actual = score.expected, score.actual
+    if expected is ABSENT or actual is ABSENT:
+        return None
     for other in others:
         if other.parameter != score.parameter and other.outcome != "correct" and other.expected is not ABSENT:
-            swapped = other.actual is not ABSENT and matches(expected, other.actual, None)
-            if swapped and matches(other.expected, actual, None):
+            swapped = other.actual is not ABSENT and matches(expected, other.actual)
+            if swapped and matches(other.expected, actual):
                 return f"Swapped with {other.parameter}"
-    if isinstance(expected, list) and matches({"$unordered": expected}, actual, None):
+    if isinstance(expected, list) and matches({"$unordered": expected}, actual):
         return "The right items, in another order"
     if actual == [expected] or [actual] == expected:
         return "The right value, but a list where one value is wanted, or the reverse"

@@ -1,20 +1,19 @@
-"""The outcome of each leaf parameter of one call."""
+"""How a call's arguments compare with a label, leaf by leaf. Whether they are valid is asked apart."""
 
 from collections.abc import Iterable
+from decimal import Decimal
+from functools import cache
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from toolkit.files import Json
-from toolkit.schema.tool import Parameter
+from toolkit.schema import patterns
+from toolkit.schema.places import ABSENT, Form, Place
+from toolkit.schema.tool import Parameter, Tool
 from toolkit.schema.validation import Validator
-from toolkit.suite.matchers import best_pairs, matcher_name, matches, may_be_left_out
+from toolkit.scoring.meaning import as_decimal, identical, is_prose, same
+from toolkit.suite.matchers import best_pairs, choices, folded, form_of_label, has_matcher, matcher_name
 
-
-class _Absent:
-    def __repr__(self) -> str:
-        return "(not given)"
-
-
-ABSENT: Any = _Absent()
+__all__ = ["ABSENT", "Mark", "Marks", "Ruler", "matches", "wrong"]
 
 
 class Mark(NamedTuple):
@@ -23,87 +22,143 @@ class Mark(NamedTuple):
     actual: Any
 
 
-Marks = dict[str, Mark]  # by the leaf's path
-_WORST_FIRST = ("invalid", "wrong_value", "missing", "invented", "correct")
+Marks = dict[str, Mark]  # by the path of a leaf, or of an extra key
+_WORST_FIRST = ("wrong_value", "missing", "invented", "correct")
 
 
-def right(marks: Marks) -> int:
-    return sum(mark.outcome == "correct" for mark in marks.values())
+def wrong(marks: Marks) -> int:
+    return sum(mark.outcome != "correct" for mark in marks.values())
+
+
+def matches(expected: Any, actual: Any) -> bool:
+    """Whether a label accepts a value, where there is no schema to go by."""
+    return _without_schema().agree(_without_schema().anywhere, expected, actual, False)
+
+
+@cache
+def _without_schema() -> "Ruler":
+    return Ruler(Place.root(Validator(Tool(""))), frozenset())
 
 
 class Ruler:
-    """Measures arguments against a label, always by the baseline schema."""
+    """Measures arguments against a label, always by the baseline schema.
 
-    def __init__(self, validator: Validator, presence_only: frozenset[str]) -> None:
-        self._validator, self._presence_only = validator, presence_only
+    A `row` says where a mark is shown, and a `place` how the value is read. Below a leaf, only the place moves on.
+    Under `exact`, the label is a literal value.
+    """
 
-    def marks(self, expected: Json, actual: Json) -> Marks:
-        return self._marks(self._validator.tool.root, expected, actual, False)
+    def __init__(self, root: Place, presence_only: frozenset[str]) -> None:
+        self._root, self._presence_only = root, presence_only
+        self.anywhere = self._root.inner([])
+        self._without_parent = self._root.inner([], is_field=True)  # no default applies there
 
-    def _marks(self, parameter: Parameter, expected: Any, actual: Any, exact: bool, *, in_parent: bool = True) -> Marks:
-        if parameter.keys and not parameter.children:
-            return {
-                parameter.path: Mark(self._outcome(parameter, expected, actual, exact, in_parent), expected, actual)
-            }
-        name = matcher_name(expected)
-        if name == "$any_of":
-            return max((self._marks(parameter, each, actual, exact) for each in expected[name]), key=right)
-        if name == "$exact":
-            return self._marks(parameter, expected[name], actual, True)
-        if name == "$optional":
-            return max((self._marks(parameter, each, actual, exact) for each in (expected[name], ABSENT)), key=right)
-        if name == "$any" or expected is None:
-            return _all(parameter, self._outcome(parameter, expected, actual, exact, in_parent), expected, actual)
-        if (default := _default(parameter)) not in (ABSENT, None):
-            expected = default if expected is ABSENT else expected
-            actual = default if actual is ABSENT or actual is None else actual
-        actual = ABSENT if actual is None else actual
-        if actual is not ABSENT and not isinstance(actual, list if parameter.item else dict):
-            marks = self._inner(parameter, expected, ABSENT, exact)
-            marks = {
-                path: Mark("invalid", m.expected, actual) if m.outcome == "missing" else m for path, m in marks.items()
-            }
-            failure = "invented" if expected is ABSENT else "invalid"
-        else:
-            marks = self._inner(parameter, expected, actual, exact)
-            if (expected is ABSENT) == (actual is ABSENT) or (not parameter.required and {} in (expected, actual)):
-                return marks
-            failure = "invented" if expected is ABSENT else "missing"
-        # The parent is wrong, which must show even if none of its leaves has a value.
-        return marks if right(marks) < len(marks) else _all(parameter, failure, expected, actual)
+    def marks(self, expected: Any, actual: Any) -> Marks:
+        return self._compared(self._root.validator.tool.root, self._root, expected, actual, False)
 
-    def _inner(self, parameter: Parameter, expected: Any, actual: Any, exact: bool) -> Marks:
-        if parameter.item:
-            return self._elements(parameter, parameter.item, expected, actual, exact)
-        marks: Marks = {}
-        for name, child in parameter.children.items():
-            wanted = expected.get(name, ABSENT) if isinstance(expected, dict) else ABSENT
-            given = ABSENT if actual is ABSENT else actual.get(name, ABSENT)
-            if wanted is ABSENT and actual is ABSENT:
-                marks |= _all(child, "correct", ABSENT, ABSENT)
-            else:
-                marks |= self._marks(
-                    child, wanted, given, exact, in_parent=ABSENT is not expected and ABSENT is not actual
-                )
+    def agree(self, place: Place, expected: Any, actual: Any, exact: bool) -> bool:
+        return not wrong(self._compared(_UNSHOWN, place, expected, actual, exact))
+
+    def _marks(self, row: Parameter, place: Place, expected: Any, actual: Any, exact: bool) -> Marks:
+        if row.children:
+            return self._compared(row, place, expected, actual, exact)
+        if not isinstance(expected, dict | list) and identical(expected, actual):  # most are, so this saves time
+            return {row.path: Mark("correct", expected, actual)}
+        outcome = self._compared(_UNSHOWN, place, expected, actual, exact)[_UNSHOWN.path].outcome
+        if outcome == "wrong_value" and row.path in self._presence_only and expected is not None:
+            is_blank = actual in (None, [], {}) or not str(actual).strip()
+            outcome = "missing" if is_blank else "correct"
+        return {row.path: Mark(outcome, expected, actual)}
+
+    def _compared(self, row: Parameter, place: Place, expected: Any, actual: Any, exact: bool) -> Marks:
+        if not exact and isinstance(expected, dict):
+            if labels := choices(expected, place):
+                return min((self._compared(row, place, each, actual, exact) for each in labels), key=wrong)
+            if matcher_name(expected) == "$exact":
+                return self._compared(row, place, expected["$exact"], actual, True)
+        if expected is ABSENT or actual is ABSENT:
+            return self._one_sided(row, place, expected, actual, exact)
+        if actual is None and expected is not None and place.null_is_nothing and not place.is_as_left_out(expected):
+            return self._one_sided(row, place, expected, ABSENT, exact)
+        form = place.form_of(expected) if exact else form_of_label(expected, place)
+        marks = self._by_form(row, place, form, expected, actual, exact)
+        # What looks right on the label's branch may still be read by another, which has other defaults.
+        if len(place.forms) > 1 and not wrong(marks) and (own := place.form_of(actual)) is not form:
+            return self._by_form(row, place, own, expected, actual, exact)
         return marks
 
-    def _elements(self, parameter: Parameter, item: Parameter, expected: Any, actual: Any, exact: bool) -> Marks:
-        unordered = matcher_name(expected) == "$unordered"
-        wanted = expected["$unordered"] if unordered else expected if isinstance(expected, list) else []
-        given = [] if actual is ABSENT else actual
-        if (unordered or (parameter.schema.get("uniqueItems") and not exact)) and len(wanted) == len(given):
+    def _one_sided(self, row: Parameter, place: Place, expected: Any, actual: Any, exact: bool) -> Marks:
+        """The marks where the label, the call or both leave the value out."""
+        given, failure = (actual, "invented") if expected is ABSENT else (expected, "missing")
+        default = place.default
+        insists_on_null = exact and expected is None and default is ABSENT
+        if given is ABSENT or (place.is_as_left_out(given) and not insists_on_null):
+            return _all(row, "correct", ABSENT, ABSENT)
+        if default is not ABSENT and default is not None:
+            if expected is ABSENT:
+                marks = self._compared(row, place, default, actual, exact or has_matcher(default))
+            else:
+                marks = self._compared(row, place, expected, default, exact)
+            side = {"expected" if expected is ABSENT else "actual": ABSENT}
+            return {
+                path: mark._replace(outcome="correct" if mark.outcome == "correct" else failure, **side)
+                for path, mark in marks.items()
+            }
+        marks = self._inside(row, None, expected, actual, exact) if row.children else {}
+        # The parent is wrong, which must show even if none of its leaves has a value.
+        return marks if wrong(marks) else _all(row, failure, expected, actual)
+
+    def _by_form(self, row: Parameter, place: Place, form: Form, expected: Any, actual: Any, exact: bool) -> Marks:
+        name = None if exact else matcher_name(expected)
+        kind = list if name == "$unordered" else type(expected)
+        if name and name != "$unordered":
+            is_right = self._satisfies(name, expected, actual, place, form)
+        elif kind not in (list, dict):
+            is_right = identical(expected, actual) if exact else same(expected, actual, place, form)
+        elif not isinstance(actual, kind):
+            is_right = False
+        else:
+            marks = self._inside(row, form, expected, actual, exact)
+            if row is not _UNSHOWN:
+                return marks
+            is_right = not wrong(marks)
+        return _all(row, "correct" if is_right else "wrong_value", expected, actual)
+
+    def _inside(self, row: Parameter, form: Form | None, expected: Any, actual: Any, exact: bool) -> Marks:
+        """The marks of what a list or an object holds. There is no form where one side has none."""
+        name = None if exact else matcher_name(expected)
+        if name == "$unordered":
+            return self._elements(row, form, expected[name], actual, exact, is_set=True)
+        if isinstance(expected, list) or isinstance(actual, list):
+            is_set = bool(form and form.view.get("uniqueItems") and not exact)
+            return self._elements(row, form, expected, actual, exact, is_set=is_set)
+        return {} if name else self._entries(row, form, expected, actual, exact)
+
+    def _entries(self, row: Parameter, form: Form | None, expected: Any, actual: Any, exact: bool) -> Marks:
+        wanted, given = (side if isinstance(side, dict) else {} for side in (expected, actual))
+        marks: Marks = {}
+        for name in {**row.children, **wanted, **given}:
+            child = row.children.get(name) or _leaf(row.child_path(name))
+            place = form.entry(name) if form else self._without_parent
+            marks |= self._marks(child, place, wanted.get(name, ABSENT), given.get(name, ABSENT), exact)
+        return marks
+
+    def _elements(
+        self, row: Parameter, form: Form | None, expected: Any, actual: Any, exact: bool, *, is_set: bool
+    ) -> Marks:
+        wanted, given = (side if isinstance(side, list) else [] for side in (expected, actual))
+
+        def element(index: int, one: Any, other: Any) -> Marks:
+            return self._marks(row.element, form.element(index) if form else self.anywhere, one, other, exact)
+
+        if is_set and len(wanted) == len(given):
             given = sorted(given, key=repr)
-            gains = [[right(self._marks(item, one, other, exact)) for other in given] for one in wanted]
+            gains = [[-wrong(element(index, one, other)) for other in given] for index, one in enumerate(wanted)]
             given = [given[column] for _, column in best_pairs(gains)]
-        size = max(len(wanted), len(given))
-        each = [
-            self._marks(item, one, other, exact)
-            for one, other in zip([*wanted, *[ABSENT] * size], [*given, *[ABSENT] * size][:size], strict=False)
-        ]
-        uneven = expected is not ABSENT and actual is not ABSENT and len(wanted) != len(given)
+        each = [element(index, *pair) for index, pair in enumerate(zip_longest(wanted, given, fillvalue=ABSENT))]
+        uneven = form is not None and len(wanted) != len(given)
         marks = {}
-        for path in (leaf.path for leaf in parameter.leaves):
-            column = [element[path] for element in each]
+        for path in dict.fromkeys([*(leaf.path for leaf in row.leaves), *(path for one in each for path in one)]):
+            column = [one.get(path, Mark("correct", ABSENT, ABSENT)) for one in each]
             outcomes = ["wrong_value" if uneven else "correct", *(mark.outcome for mark in column)]
             marks[path] = Mark(
                 min(outcomes, key=_WORST_FIRST.index),
@@ -112,33 +167,32 @@ class Ruler:
             )
         return marks
 
-    def _outcome(self, leaf: Parameter, expected: Any, actual: Any, exact: bool, in_parent: bool) -> str:
-        default = _default(leaf) if in_parent else ABSENT
-        if actual is None or actual is ABSENT:
-            if expected is ABSENT or may_be_left_out(expected):
-                return "correct"
-            meanings = [value for value in (actual, default) if value is not ABSENT]  # null may be the value wanted
-            return "correct" if any(matches(expected, value, leaf, exact) for value in meanings) else "missing"
-        is_default = default is not ABSENT and matches(default, actual, leaf)
-        if expected is ABSENT:
-            return "correct" if is_default and not self._validator.violations(actual, leaf) else "invented"
-        if leaf.path in self._presence_only and expected is not None:
-            return "correct"
-        if self._validator.violations(actual, leaf):
-            return "invalid"
-        return (
-            "correct"
-            if matches(expected, actual, leaf, exact) or (is_default and may_be_left_out(expected))
-            else "wrong_value"
-        )
+    def _satisfies(self, name: str, matcher: Any, actual: Any, place: Place, form: Form) -> bool:
+        """The test of each matcher that names no whole value."""
+        operand = matcher[name]
+        if name == "$any":
+            return True
+        if name == "$approx":  # in decimal, so that a value right on the edge is inside it
+            number = as_decimal(actual, place)
+            return number is not None and abs(number - Decimal(str(operand))) <= Decimal(str(matcher["$within"]))
+        if name == "$regex":
+            return isinstance(actual, str) and patterns.matches(operand, actual, whole=True)
+        if isinstance(actual, list):
+            return any(self.agree(form.element(index), operand, each, False) for index, each in enumerate(actual))
+        if not (isinstance(actual, str) and isinstance(operand, str)):
+            return False
+        return folded(operand) in folded(actual) if is_prose(form.view, operand) else operand in actual
 
 
-def _default(parameter: Parameter) -> Any:
-    return ABSENT if parameter.required else parameter.schema.get("default", ABSENT)
+def _leaf(path: str) -> Parameter:
+    return Parameter(path, (path,), {}, {}, False, {}, None)
 
 
-def _all(parameter: Parameter, outcome: str, expected: Any, actual: Any) -> Marks:
-    return dict.fromkeys((leaf.path for leaf in parameter.leaves), Mark(outcome, expected, actual))
+_UNSHOWN = _leaf("")  # the row of whatever is compared as one value
+
+
+def _all(row: Parameter, outcome: str, expected: Any, actual: Any) -> Marks:
+    return {leaf.path: Mark(outcome, expected, actual) for leaf in row.leaves}
 
 
 def _listed(values: Iterable[Any]) -> Any:

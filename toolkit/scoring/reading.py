@@ -16,6 +16,9 @@ _MARKUP = re.compile(
     r"<[|｜](python_tag|tool[_▁]call)|\bto=functions\."
 )
 _CALL_AS_JSON = re.compile(r"""["'](?:name|tool|function)["']\s*:\s*["']([^"']+)["']""")
+# Prose may mention `tide()` or "tide(s)", so a call has named arguments, or else is all that a line says.
+_CALL_AS_CODE = re.compile(r"(?<![\w.-])([\w.-]+)\(\s*(?:\w+\s*=|\{)")
+_ONLY_A_CALL = re.compile(r"^[ \t`\[]*(?:print\()?([\w.-]+)\(.*\)[ \t`\];]*$", re.MULTILINE)
 _ARGUMENTS_KEY = re.compile(r"""["'](arguments|parameters|args|input)["']\s*:""")
 
 
@@ -44,13 +47,17 @@ def usable_calls(reply: Reply, offer: Offer) -> list[tuple[str, Json]]:
 
 
 def _holds_call(text: str, offer: Offer) -> bool:
-    return bool(_ARGUMENTS_KEY.search(text) and offer.sent.keys() & set(_CALL_AS_JSON.findall(text)))
+    as_json = _CALL_AS_JSON.findall(text) if _ARGUMENTS_KEY.search(text) else []
+    names = {*as_json, *_CALL_AS_CODE.findall(text), *_ONLY_A_CALL.findall(text)}
+    return any(name in offer.sent or name.rpartition(".")[2] in offer.sent for name in names)
 
 
 def _arguments(call: Call, offer: Offer) -> Json:
     if not call.tool:
         raise Malformed("A call names no tool.")
-    if call.arguments in ("", None) and call.tool in offer.sent and not offer.sent[call.tool].root.children:
+    is_blank = call.arguments is None or (isinstance(call.arguments, str) and not call.arguments.strip())
+    tool = offer.sent.get(call.tool)
+    if is_blank and tool and not any(child.required for child in tool.root.children.values()):
         return {}
     try:
         text = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
