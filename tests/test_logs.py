@@ -149,7 +149,7 @@ def test_a_foreign_history_opens_but_is_not_sent(tmp_path):
 
 
 def test_a_saved_no_call_that_may_hide_a_call_is_not_trusted(tmp_path):
-    notes = ["", "<tool_call>{}</tool_call>", "Which day?"]
+    notes = ["", "[book(city=1)]", "Which day?"]
     drafts = [{"messages": "Hi", "source": "log", "proposed": [], "note": note} for note in notes]
     assert [each.expect for each in Suite.load(folder(tmp_path, drafts)).accept().samples] == [None, None, ()]
     with pytest.warns(UserWarning, match="line 1: .* may have been a call"):

@@ -109,7 +109,9 @@ class Folder:
         """The folder as it would be with this suite saved in it. Nothing is written."""
         roles = dict.fromkeys([*self.changed(suite), *(["tools"] if dialect else [])])
         new = self._rewritten(roles, suite, dialect)
-        if "tools" in roles and "samples" not in roles and not new._gives(suite.samples):
+        if all(new._bytes[role] == self._bytes[role] for role in ("tools", "samples")) and "samples" not in roles:
+            new._samples = suite.samples  # reading them again is most of a save's time
+        elif "tools" in roles and "samples" not in roles and not new._gives(suite.samples):
             return self._rewritten([*roles, "samples"], suite, dialect)  # as a table's cells are read by the schema
         return new
 

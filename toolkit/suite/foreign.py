@@ -29,7 +29,8 @@ _ABOUT_CALLS = re.compile(r"tool|call|function|action|parts|kwargs|blocks", re.I
 _MARKUP = re.compile(
     r"</?(\w+:)?(tool[_-]?(calls?|use|code)|function[_-]?calls?|function|invoke)[ =>]|\[TOOL_(CALLS|REQUEST)\]|"
     r"<[|｜](python_tag|tool|function)|\bto=functions\.|```tool|\bAction Input:|"
-    r"""["'](arguments|action_input|tool_calls)["']\s*:"""
+    r"""["'](arguments|action_input|tool_calls)["']\s*:|\A\W*[\w.]+\(\w+=|"""
+    r"""["']name["']\s*:\s*["'][\w.-]+["'],\s*["'](parameters|args|input)["']|["']tool_use["']"""
 )
 
 
