@@ -178,7 +178,7 @@ class Draft:
                 schema[key] = respelled(schema[key], spellings)
         tags = {str(old): str(new) for old, new in spellings}
         for note in map(discriminator, self._holders(keys[:-1])):
-            if note.get("propertyName") == keys[-1] and "mapping" in note:
+            if note.get("propertyName") == keys[-1] and isinstance(note.get("mapping"), dict):
                 note["mapping"] = {tags.get(tag, tag): branch for tag, branch in note["mapping"].items()}
 
 

@@ -83,7 +83,7 @@ class Copies:
         """Follow a `$ref` in order to change its target, which is copied first if others use it too."""
         if not isinstance(found := target(root, node), dict):
             return None
-        is_shared = found is root or sum(target(root, other) is found for other in _referrers(root)) > 1
+        is_shared = found is root or sum(other["$ref"] == node["$ref"] for other in _referrers(root)) > 1
         return self._add(node) if is_shared else found
 
     def settle(self) -> None:
@@ -129,4 +129,4 @@ class Copies:
 def discriminator(union: Json) -> Json:
     """OpenAPI's note of the property that tells a union's branches apart, which pydantic writes too."""
     note = union.get("discriminator")
-    return note if isinstance(note, dict) else {}
+    return note if isinstance(note, dict) and isinstance(note.get("propertyName"), str) else {}

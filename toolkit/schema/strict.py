@@ -69,7 +69,7 @@ def _flatten_once(root: Json, loose: Json, schema: Json, written_out: dict[str, 
     key = to_json(schema)
     if any(inner is schema for inner in all_schemas(written_out.get(key))):
         name = f"Recursive{list(written_out).index(key) + 1}"
-        root.setdefault("$defs", {})[name] = written_out[key]
+        root["$defs"] = root.get("$defs", {}) | {name: written_out[key]}  # a new one, as the old is being walked
         flat = {"$ref": f"#/$defs/{name}"}
     else:
         written_out[key], flat = schema, _flat(loose, schema)
@@ -164,7 +164,7 @@ def _nullable(raw: Json | bool) -> Json:
     if not isinstance(raw, dict):
         return {} if raw else dict(_NULL)
     if "type" in raw and not raw.keys() & {"const", "$ref", "allOf", "anyOf", "oneOf"}:
-        names = listed(raw, "type") or [raw["type"]]
+        names = raw["type"] if isinstance(raw["type"], list) else [raw["type"]]
         raw["type"] = names if "null" in names else [*names, "null"]
         if "enum" in raw and None not in raw["enum"]:
             raw["enum"].append(None)

@@ -56,6 +56,8 @@ def _list_to_flags(schema: Json) -> None:
 def _from_openapi(schema: Json) -> None:
     if schema.get("type") in _UPPER_CASE:
         schema["type"] = schema["type"].lower()
+    if len(schema.keys() & {"type", "const", "$ref", "allOf", "anyOf", "oneOf"}) > 1:
+        return  # null would have to pass each of them, so `nullable` stays as it is
     if isinstance(schema.get("type"), str) and isinstance(schema.get("nullable"), bool) and schema.pop("nullable"):
         schema["type"] = [schema["type"], "null"]
         if listed(schema, "enum") and None not in schema["enum"]:
