@@ -7,6 +7,8 @@ from kit import BOOK, SHARED, outcomes, reply, sample, scored, tool
 from toolkit import Model, Suite, run
 from toolkit.errors import ParamlabError
 from toolkit.models.exchange import Reply
+from toolkit.scoring.diagnosis import diagnosis
+from toolkit.scoring.leaves import ABSENT
 
 ADDRESS = {
     "type": "object",
@@ -249,6 +251,19 @@ def test_strict_mode_leaves_out_only_the_nulls_that_it_asked_for():
     grade = scored(suite, lambda *_: answer, strict=True).analysis.graded[0].grade
     assert grade.calls[0].arguments == {"x": MAIL, "m": None}
     assert [each.parameter for each in grade.scores if each.outcome != "correct"] == ["book.m"]
+
+
+def test_a_leaf_keeps_its_own_label_when_its_parent_has_the_wrong_type():
+    grade = graded(sample("x", {"to": {"city": "Oslo"}}), reply({"to": "Oslo"}))
+    assert [each.expected for each in grade.scores if each.outcome == "invalid"] == ["Oslo", ABSENT]
+
+
+def test_a_literal_that_looks_like_a_matcher_is_diagnosed_as_a_value():
+    suite = Suite([tool(x=shape(a="object", b="object"))], [sample("x", {"x": {"$exact": {"a": {"$approx": 1}}}})])
+    result = scored(suite, lambda *_: reply({"x": {"a": {}, "b": {"n": 1}}}))
+    assert [row["expected"] for row in diagnosis(result.analysis) if row["parameter"] == "book.x.a"] == [
+        '{"$exact": {"$approx": 1}}'
+    ]
 
 
 def test_blank_arguments_are_a_call_where_nothing_is_required():

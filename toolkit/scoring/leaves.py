@@ -67,7 +67,8 @@ class Ruler:
         if outcome == "wrong_value" and row.path in self._presence_only and expected is not None:
             is_blank = actual in (None, [], {}) or not str(actual).strip()
             outcome = "missing" if is_blank else "correct"
-        return {row.path: Mark(outcome, expected, actual)}
+        label = {"$exact": expected} if exact and has_matcher(expected) else expected  # so that it stays a literal
+        return {row.path: Mark(outcome, label, actual)}
 
     def _compared(self, row: Parameter, place: Place, expected: Any, actual: Any, exact: bool) -> Marks:
         if not exact and isinstance(expected, dict):
@@ -103,7 +104,8 @@ class Ruler:
                 path: mark._replace(outcome="correct" if mark.outcome == "correct" else failure, **side)
                 for path, mark in marks.items()
             }
-        marks = self._inside(row, None, expected, actual, exact) if row.children else {}
+        has_rows = row.children and (expected is not ABSENT or isinstance(actual, list if row.item else dict))
+        marks = self._inside(row, None, expected, actual, exact) if has_rows else {}
         # The parent is wrong, which must show even if none of its leaves has a value.
         return marks if wrong(marks) else _all(row, failure, expected, actual)
 
@@ -115,7 +117,9 @@ class Ruler:
         elif kind not in (list, dict):
             is_right = identical(expected, actual) if exact else same(expected, actual, place, form)
         elif not isinstance(actual, kind):
-            is_right = False
+            unanswered = self._inside(row, None, expected, ABSENT, exact) if row.children else {}
+            own = {path: Mark("wrong_value", mark.expected, actual) for path, mark in unanswered.items()}
+            return own or _all(row, "wrong_value", expected, actual)
         else:
             marks = self._inside(row, form, expected, actual, exact)
             if row is not _UNSHOWN:
