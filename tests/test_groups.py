@@ -54,7 +54,9 @@ def test_a_greeting_does_not_join_the_conversations_that_it_opens():
 
 
 def test_turns_imported_before_groups_existed_get_theirs(tmp_path):
-    imported = [sample(f"edited {n}", id=f"log-{n // 2}f3a-{n}", source="log, accepted") for n in range(6)]
+    imported = [
+        sample(f"edited {n}", {"city": "x"}, id=f"log-{n // 2}f3a-{n}", source="log, accepted") for n in range(6)
+    ]
     suite = Suite.load(folder(tmp_path / "s", imported))
     assert [each.group for each in suite.samples] == [f"log-{n // 2}f3a" for n in range(6)]
 

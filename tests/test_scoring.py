@@ -418,3 +418,13 @@ def test_validity_follows_each_variants_own_rules_even_for_a_parameter_named_des
     suite = Suite([tool(description="string")], [sample("Hi", {"description": "tiny"})], variants)
     usage = run(suite, Model("m", base_url=server.url)).usage()
     assert dict(zip(usage.variant, usage.valid_rate, strict=True)) == {"baseline": 1, "worded": 1, "short": 0}
+
+
+def test_strict_mode_scores_arguments_that_are_a_union():
+    branches = [
+        tool(required=["to"], to="string")["parameters"],
+        tool(required=["number"], number="string")["parameters"],
+    ]
+    suite = Suite([{"name": "book", "parameters": {"anyOf": branches}}], [sample("x", {"number": "5"})])
+    result = scored(suite, lambda *_: reply({"to": None, "number": "5"}), strict=True)
+    assert list(result.trials().outcome) == ["correct"]

@@ -25,9 +25,12 @@ CONSTRAINTS = {  # by the type that they are for
     "array": {"minItems", "maxItems", "uniqueItems", "items"},
 }
 
-_ONE = ("items", "additionalProperties", "contains", "not", "if", "then", "else", "propertyNames")
+_ONE = (
+    *("items", "additionalItems", "contains", "not", "if", "then", "else"),
+    *("additionalProperties", "unevaluatedProperties", "propertyNames"),
+)
 _LIST = ("allOf", "anyOf", "oneOf", "prefixItems", "items")
-_MAP = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
+_MAP = ("properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions")
 
 Follow = Callable[[Json, Json], Any]
 

@@ -55,7 +55,11 @@ class Offer:
         if self.strict:
             if name not in self._before_strict:
                 self._before_strict[name] = Place.root(Validator(edited))
-            arguments = _without_strict_nulls(self._before_strict[name], arguments)
+            # Strict mode joins a union of arguments into one object, with null for the other branches' properties.
+            place = self._before_strict[name]
+            others = edited.root.children.keys() - place.form_of(arguments).names
+            own = {key: value for key, value in arguments.items() if value is not None or key not in others}
+            arguments = _without_strict_nulls(place, own)
         call = Restored(baseline.name, {}, {}, {})
         call.arguments.update(self._restored(baseline.root, edited.root, arguments, call))
         return call

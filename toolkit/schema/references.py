@@ -1,6 +1,5 @@
 """Giving a `$ref` its own copy of its target, so that a change in one place reaches no other."""
 
-from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
@@ -10,25 +9,8 @@ from toolkit.schema.keywords import listed, referred, subschemas
 _DEFINITIONS = ("$defs", "definitions")
 
 
-def all_schemas(root: Any) -> Iterator[Json]:
-    """`subschemas`, and those under the rarer keywords."""
-    for schema in subschemas(root):
-        yield schema
-        dependencies = schema["dependencies"].values() if isinstance(schema.get("dependencies"), dict) else ()
-        for inner in (schema.get("additionalItems"), schema.get("unevaluatedProperties"), *dependencies):
-            if isinstance(inner, dict):
-                yield from all_schemas(inner)
-
-
-def target(root: Json, node: Json) -> Any:
-    """What a node's `$ref` points to, by path or, as TypeBox writes it, by `$id`."""
-    if (found := referred(root, node)) is not None:
-        return found
-    return next((schema for schema in all_schemas(root) if schema.get("$id") == node["$ref"]), None)
-
-
 def _referrers(root: Any) -> list[Json]:
-    return [schema for schema in all_schemas(root) if isinstance(schema.get("$ref"), str)]
+    return [schema for schema in subschemas(root) if isinstance(schema.get("$ref"), str)]
 
 
 def _is_definition(reference: str) -> bool:
@@ -38,7 +20,7 @@ def _is_definition(reference: str) -> bool:
 def bare(schema: Json) -> Json:
     """A copy of a schema, less what may stand only once in a document."""
     copy: Json = copied({key: value for key, value in schema.items() if key not in (*_DEFINITIONS, "$schema")})
-    for inner in all_schemas(copy):
+    for inner in subschemas(copy):
         inner.pop("$id", None)
         inner.pop("$anchor", None)
     return copy
@@ -53,7 +35,7 @@ class Copies:
         self._had_definitions = "$defs" in root
 
     def _add(self, node: Json) -> Json:
-        copy = bare(target(self.root, node))
+        copy = bare(referred(self.root, node))
         definitions = self.root.setdefault("$defs", {})
         stem = "".join(filter(str.isalnum, node["$ref"].rpartition("/")[2])) or "Root"
         name = next(name for n in count(2) if (name := f"{stem}{n}") not in definitions)
@@ -74,14 +56,14 @@ class Copies:
             if reference in moved:
                 node["$ref"] = moved[reference]
             elif not _is_definition(reference):
-                found = target(self.root, node)
+                found = referred(self.root, node)
                 if isinstance(found, dict) and (root_too or found is not self.root):
                     waiting += _referrers(self._add(node))
                     moved[reference] = node["$ref"]
 
     def own(self, root: Json, node: Json) -> Any:
         """Follow a `$ref` in order to change its target, which is copied first if others use it too."""
-        if not isinstance(found := target(root, node), dict):
+        if not isinstance(found := referred(root, node), dict):
             return None
         is_shared = found is root or sum(other["$ref"] == node["$ref"] for other in _referrers(root)) > 1
         return self._add(node) if is_shared else found
@@ -89,7 +71,7 @@ class Copies:
     def settle(self) -> None:
         """Take back each copy that nothing uses, or that still says what its source says."""
         for reference, source in reversed(self._sources.items()):
-            name, now = reference.rpartition("/")[2], target(self.root, {"$ref": source})
+            name, now = reference.rpartition("/")[2], referred(self.root, {"$ref": source})
             if isinstance(now, dict) and repr(bare(now)) == repr(self.root["$defs"][name]):
                 for node in _referrers(self.root):
                     if node["$ref"] == reference:
@@ -113,7 +95,7 @@ class Copies:
 
     def _follow_in_mappings(self) -> None:
         """A discriminator's mapping repeats each branch: as a reference or, if it is a union itself, whole."""
-        for union in reversed(list(all_schemas(self.root))):
+        for union in reversed(list(subschemas(self.root))):
             mapping = discriminator(union).get("mapping")
             branches = {self._originals(branch): branch for branch in listed(union, "oneOf") + listed(union, "anyOf")}
             for tag, old in mapping.items() if isinstance(mapping, dict) else ():

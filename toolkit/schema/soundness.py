@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from toolkit.errors import ParamlabError
 from toolkit.files import Json, to_json
-from toolkit.schema.keywords import listed
+from toolkit.schema.keywords import listed, referred, subschemas
 from toolkit.schema.patterns import compiled
-from toolkit.schema.references import all_schemas, target
 from toolkit.schema.tool import Tool
 
 SHAPES: dict[str, tuple[str, tuple[type, ...]]] = {
@@ -43,7 +42,7 @@ KEYWORDS = [*SHAPES, "default", "const", "example", "examples", "nullable"]
 def faults(tool: Tool) -> Iterator[tuple[str, str]]:
     """Each fault, with the path of the parameter that it is in."""
     paths = {id(parameter.raw): path for path, parameter in tool.paths.items()}
-    for schema in all_schemas(tool.parameters):
+    for schema in subschemas(tool.parameters):
         for message in _faults(tool.parameters, schema):
             yield paths.get(id(schema), tool.name), message
 
@@ -52,7 +51,7 @@ def _faults(root: Json, schema: Json) -> Iterator[str]:
     for keyword, value in schema.items():
         if keyword in SHAPES and type(value) not in SHAPES[keyword][1]:
             yield f"`{keyword}` must be {SHAPES[keyword][0]}, not {to_json(value)[:60]}."
-        elif keyword == "$ref" and not isinstance(target(root, schema), dict | bool):
+        elif keyword == "$ref" and not isinstance(referred(root, schema), dict | bool):
             yield f"`$ref` {value!r} is not in this schema, and nothing is fetched. Put the definition under `$defs`."
         elif keyword == "$ref" and _leads_to_itself(root, schema):
             yield f"`$ref` {value!r} goes round in a circle. Refer back only from inside a property or an item."
@@ -80,11 +79,11 @@ def _patterns(schema: Json) -> Iterator[str]:
 
 def _leads_to_itself(root: Json, start: Json) -> bool:
     """Whether a `$ref` is reached again with no step into the value."""
-    waiting, seen = [target(root, start)], set()
+    waiting, seen = [referred(root, start)], set()
     for schema in waiting:
         if isinstance(schema, dict) and id(schema) not in seen:
             seen.add(id(schema))
             waiting += [part for keyword in ("allOf", "anyOf", "oneOf") for part in listed(schema, keyword)]
             waiting += map(schema.get, ("not", "if", "then", "else"))
-            waiting += [target(root, schema)] if "$ref" in schema else []
+            waiting += [referred(root, schema)] if "$ref" in schema else []
     return id(start) in seen

@@ -6,8 +6,18 @@ from typing import Any
 
 from toolkit.files import Json, copied, to_json
 from toolkit.schema.conditions import in_words, rules
-from toolkit.schema.keywords import alternatives, branches, declared, extended, listed, merged, parts, subschemas, types
-from toolkit.schema.references import Copies, all_schemas, bare, discriminator
+from toolkit.schema.keywords import (
+    alternatives,
+    branches,
+    declared,
+    extended,
+    listed,
+    merged,
+    parts,
+    subschemas,
+    types,
+)
+from toolkit.schema.references import Copies, bare, discriminator
 from toolkit.schema.tool import Tool
 
 STRICT_FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid")
@@ -43,7 +53,7 @@ def to_strict(tool: Tool) -> tuple[Tool, list[str]]:
     _require_tags(root)
     loose = copied(root)  # parts are read from here, since a strict one no longer says what is optional
     written_out: dict[str, Json] = {}
-    for schema in all_schemas(root):  # each is changed before the walk goes on into it
+    for schema in subschemas(root):  # each is changed before the walk goes on into it
         if "allOf" in schema or ("$ref" in schema and (schema is root or _is_object(schema))):
             _flatten_once(root, loose, schema, written_out)
         if schema is root and _union(root):
@@ -57,7 +67,7 @@ def to_strict(tool: Tool) -> tuple[Tool, list[str]]:
 
 def _require_tags(root: Json) -> None:
     """The tag of a union's branch may have a default, but it can never be null."""
-    for union in all_schemas(root):
+    for union in subschemas(root):
         if tag := discriminator(union).get("propertyName"):
             for branch in branches(root, union):
                 if tag in declared(branch) and tag not in listed(branch, "required"):
@@ -67,7 +77,7 @@ def _require_tags(root: Json) -> None:
 def _flatten_once(root: Json, loose: Json, schema: Json, written_out: dict[str, Json]) -> None:
     """Flatten a schema in place. Met again inside itself it becomes a `$ref`, or the writing out would never end."""
     key = to_json(schema)
-    if any(inner is schema for inner in all_schemas(written_out.get(key))):
+    if any(inner is schema for inner in subschemas(written_out.get(key))):
         name = f"Recursive{list(written_out).index(key) + 1}"
         root["$defs"] = root.get("$defs", {}) | {name: written_out[key]}  # a new one, as the old is being walked
         flat = {"$ref": f"#/$defs/{name}"}

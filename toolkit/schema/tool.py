@@ -131,7 +131,7 @@ class _Tree:
         union = [list(parts(self.root, branch)) for schema in (*schemas, *cases) for branch in _union(schema)]
         objects = [branch for branch in union if not any(map(_union, branch))]
         if keys and not always:
-            is_of_objects = objects and all(any(map(declared, branch)) for branch in objects)
+            is_of_objects = objects and all(any("properties" in part for part in branch) for branch in objects)
             if not (self.enters_unions and is_of_objects) or any(id(case) in above for case in cases):
                 return leaf
             inside |= set(map(id, cases))

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 from toolkit.errors import ParamlabError
 from toolkit.files import Json, copied
 from toolkit.schema import drafts
-from toolkit.schema.keywords import listed, subschemas
+from toolkit.schema.keywords import listed, referred, subschemas
 from toolkit.schema.patterns import TooSlow
-from toolkit.schema.references import target
 from toolkit.schema.soundness import faults
 from toolkit.schema.tool import Parameter, Tool
 
@@ -93,7 +92,7 @@ class Validator:
         return drafts.engine(self._modern(self.tool.parameters), keywords)
 
     def _reference(self, engine: Any, reference: str, value: Any, schema: Json) -> drafts.Errors:
-        for at, keyword, message in self._remembered(value, target(self.tool.parameters, schema)):
+        for at, keyword, message in self._remembered(value, referred(self.tool.parameters, schema)):
             yield drafts.ValidationError(message, validator=keyword, path=at)
 
     def _unevaluated_properties(self, engine: Any, allowed: Any, value: Any, schema: Json) -> drafts.Errors:
@@ -113,7 +112,7 @@ class Validator:
         if "if" in schema:
             inner += map(schema.get, ["else"] if self._remembered(value, schema["if"]) else ["if", "then"])
         if "$ref" in schema:
-            inner.append(self._modern(target(self.tool.parameters, schema)))
+            inner.append(self._modern(referred(self.tool.parameters, schema)))
         for each in inner + listed(schema, "allOf"):
             yield from self._applied(value, each)
 
