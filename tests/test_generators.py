@@ -15,11 +15,11 @@ from pydantic import BaseModel, Field
 from toolkit import Model, ParamlabError, Suite, Tool, Variant, run
 from toolkit.schema.dialects import convert
 from toolkit.schema.dialects.table import DIALECTS
+from toolkit.schema.keywords import subschemas
 from toolkit.schema.lint import fixes, lint
 from toolkit.schema.lint.targets import TARGETS
 from toolkit.schema.offer import Offer
 from toolkit.schema.patterns import found, matches
-from toolkit.schema.references import all_schemas
 from toolkit.schema.soundness import faults
 from toolkit.schema.strict import to_strict
 from toolkit.schema.validation import Validator
@@ -86,7 +86,7 @@ def test_an_edit_reaches_only_its_path(case):
 def test_strict_form_closes_every_object(case):
     strict = to_strict(tool_of(case))[0]
     assert not list(faults(strict)) and "anyOf" not in strict.parameters
-    for schema in all_schemas(strict.parameters):
+    for schema in subschemas(strict.parameters):
         assert not schema.keys() & {"allOf", "oneOf", "not"}
         assert "/properties/" not in schema.get("$ref", "")
         if "properties" in schema:
