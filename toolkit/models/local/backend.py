@@ -8,15 +8,18 @@ from threading import Event, Lock
 from typing import Any
 from uuid import uuid4
 
-from toolkit.errors import ParamlabError, refuse_unknown
+from toolkit.errors import ParamlabError, ServiceError, refuse_unknown
 from toolkit.files import Json
+from toolkit.imports import absent
 from toolkit.models.exchange import Deliver, Request
 from toolkit.models.local.process import Process
-from toolkit.models.local.prompt import SMOLLM_TEMPLATE
 from toolkit.models.local.source import Source
 
 # Part of the cache key. Raise it when a change to conversion, rendering, arithmetic or parsing can alter a reply.
 REVISION = 1
+
+# pyproject.toml leaves these out on the systems that OpenVINO GenAI has no wheel for.
+LIBRARIES = ("openvino_genai", "filelock", "gguf", "huggingface_hub", "ml_dtypes", "safetensors", "tokenizers")
 
 DEFAULTS: Json = {"temperature": 0, "top_p": 1, "max_tokens": 512, "seed": None}
 RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
@@ -39,13 +42,21 @@ class LocalBackend:
 
     @property
     def identity(self) -> str:
-        return json.dumps(["local", REVISION, self._source.name, self._source.stamp, self._settings, SMOLLM_TEMPLATE])
+        return json.dumps(
+            ["local", REVISION, self._source.name, self._source.stamp, self._settings, self._source.template]
+        )
 
     def answer(self, requests: Sequence[Request], deliver: Deliver, stop: Event) -> None:
         if not requests or stop.is_set():
             return
+        if missing := absent(*LIBRARIES):  # found no sooner, so that cached replies serve without them
+            raise ServiceError(
+                f"the local model needs {missing[0]}, which is not installed. It comes with paramlab on Python 3.11 to "
+                "3.14, except on Intel Macs and Windows on ARM. Choose another model with --model NAME, or "
+                'Model("NAME") in Python. For one that Ollama or llama.cpp serves, give that address as the base URL.'
+            )
         with suppress(CancelledError):
-            if not self._source.folder.exists():
+            if not self._source.is_ready:
                 from toolkit.models.local.weights import prepare
 
                 prepare(self._source, stop)

@@ -4,8 +4,11 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from toolkit.errors import ParamlabError, suggest
+from toolkit.errors import ParamlabError, ServiceError, suggest
 from toolkit.files import Json, to_json
+from toolkit.imports import absent
+
+LIBRARIES = ("promptl_ai", "wasmtime")  # pyproject.toml leaves these out from Python 3.15
 
 _TAG = re.compile(r"(=?){{(.*?)}}", re.DOTALL)
 _MARKER = re.compile("\ue000(\\w+)\ue001")
@@ -42,6 +45,11 @@ def _variables(prompt: str) -> dict[str, bool]:
 
 
 def _call(procedure: str, **parameters: Any) -> Any:
+    if missing := absent(*LIBRARIES):
+        raise ServiceError(
+            f"a Latitude prompt needs {missing[0]}, which is not installed. It comes with paramlab on Python 3.11 to "
+            "3.14. Use one of those, or delete the prompt's body and give each sample `messages` in place of `vars`."
+        )
     from toolkit.schema.dialects.promptl import execute
 
     try:
