@@ -11,7 +11,7 @@ lab: $(INSTALLED)
 	$(BIN)/jupyter lab --ServerApp.root_dir=. notebooks/01-quickstart.ipynb
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	PYTHONUTF8=1 $(BIN)/pytest --numprocesses 2
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,6 +1,6 @@
 """Samples a second of the local engine and of Ollama, on the same 8-bit weights and the same prompts.
 
-    python benchmarks/local.py [SUITE] [--samples N] [--ollama PATH] [--parallel N]
+    python benchmarks/local.py [SUITE] [--model REPOSITORY] [--samples N] [--ollama PATH] [--parallel N]
 
 Each engine is loaded and reads the tools once before the clock starts. Ollama runs on loopback, in a folder of its own.
 """
@@ -14,6 +14,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
@@ -31,11 +32,11 @@ from toolkit.files import Json
 from toolkit.models.exchange import Reply, Request
 from toolkit.models.local import LocalBackend
 from toolkit.models.local.backend import DEFAULTS
+from toolkit.models.local.catalog import CATALOG, DEFAULT
 from toolkit.models.local.download import download
 from toolkit.models.local.parsing import parse_reply
-from toolkit.models.local.prompt import SMOLLM_TEMPLATE, Prompter
+from toolkit.models.local.prompt import Prompter
 from toolkit.models.local.quantize import write_gguf
-from toolkit.models.local.source import DEFAULT_REPO
 from toolkit.runs.plan import Plan
 from toolkit.schema.variant import BASELINE
 from toolkit.scoring.grading import Grader
@@ -74,14 +75,14 @@ def peak_bytes(pid: int) -> int:
     return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
 
 
-def answer_locally(requests: list[Request]) -> list[Reply]:
+def answer_locally(model: str, requests: list[Request]) -> list[Reply]:
     replies: dict[int, Reply] = {}
-    LocalBackend("", {}).answer(requests, replies.__setitem__, Event())
+    LocalBackend(model, {}).answer(requests, replies.__setitem__, Event())
     return [replies[index] for index in range(len(requests))]
 
 
-def measure_local(requests: list[Request]) -> tuple[Json, list[Reply]]:
-    return measure(answer_locally, requests, psutil.Process())
+def measure_local(model: str, requests: list[Request]) -> tuple[Json, list[Reply]]:
+    return measure(partial(answer_locally, model), requests, psutil.Process())
 
 
 def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -109,19 +110,19 @@ def serving(ollama: Path, gguf: Path, home: Path, parallel: int) -> Iterator[tup
                 with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
                     break
                 sleep(0.1)
-            subprocess.run([ollama, "create", "smollm2"], cwd=home, env=environment, check=True, capture_output=True)
+            subprocess.run([ollama, "create", "model"], cwd=home, env=environment, check=True, capture_output=True)
             yield port, psutil.Process(server.pid)
         finally:
             server.terminate()
 
 
-def answer_with_ollama(port: int, parallel: int) -> Answer:
-    prompter = Prompter(SMOLLM_TEMPLATE, [])
+def answer_with_ollama(port: int, parallel: int, template: str) -> Answer:
+    prompter = Prompter(template, [])
     options = {"temperature": 0, "repeat_penalty": 1, "num_predict": DEFAULTS["max_tokens"]}
 
     def ask(request: Request) -> Reply:
         [prompt] = prompter.pieces(request)
-        body = json.dumps({"model": "smollm2", "prompt": prompt, "raw": True, "stream": False, "options": options})
+        body = json.dumps({"model": "model", "prompt": prompt, "raw": True, "stream": False, "options": options})
         with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/api/generate", body.encode()) as response:
             result = json.load(response)
         reply = parse_reply(result["response"])
@@ -145,10 +146,10 @@ def accuracies(plan: Plan, replies: list[Reply]) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("suite", nargs="?", type=Path, default=Path(__file__).parents[1] / "data" / "flights")
+    parser.add_argument("--model", choices=CATALOG, default=DEFAULT)
     parser.add_argument("--samples", type=int, default=64, help="the most to time, after the first")
     parser.add_argument("--ollama", default="ollama", help="the program, if it is not on PATH")
     parser.add_argument("--parallel", type=int, default=1, help="requests that Ollama answers at once")
-    parser.add_argument("--gguf", type=Path, help="the default model's 8-bit GGUF file, to save making it again")
     options = parser.parse_args()
     if not (ollama := shutil.which(options.ollama)):
         parser.error("Ollama was not found. Install it, or give its place with --ollama.")
@@ -156,15 +157,17 @@ def main() -> None:
     plan = Plan(suite.with_samples([each for each in suite.samples if each.is_scored][: options.samples + 1]), "local")
     requests = [job.request for job in plan.jobs]
 
-    in_fresh_process(answer_locally, [HELLO])  # converts the model if need be, which is no part of loading it
-    local, ours = in_fresh_process(measure_local, requests)
+    in_fresh_process(
+        answer_locally, options.model, [HELLO]
+    )  # converts the model if need be, which is no part of loading it
+    local, ours = in_fresh_process(measure_local, options.model, requests)
     print(f"paramlab took {local['s per sample']:.2f} s per sample. Now Ollama.", flush=True)
     with TemporaryDirectory() as folder:
-        gguf = options.gguf or Path(folder, "model.gguf")
-        if not options.gguf:
-            write_gguf(download(DEFAULT_REPO, tqdm), gguf, tqdm)
+        gguf, checkpoint, entry = Path(folder, "model.gguf"), download(options.model, tqdm), CATALOG[options.model]
+        write_gguf(checkpoint, gguf, entry.pre_tokenizer, partial(tqdm, disable=True))
+        template = entry.template or (checkpoint / "chat_template.jinja").read_text(encoding="utf-8")
         with serving(Path(ollama).absolute(), gguf, Path(folder), options.parallel) as (port, server):
-            peer, theirs = measure(answer_with_ollama(port, options.parallel), requests, server)
+            peer, theirs = measure(answer_with_ollama(port, options.parallel, template), requests, server)
 
     print(pd.DataFrame({"paramlab": local, "Ollama": peer}).round(2))
     print(f"paramlab is {local['samples a second'] / peer['samples a second']:.2f} times as fast.")
@@ -172,7 +175,7 @@ def main() -> None:
         f"{sum(a.calls == b.calls for a, b in zip(ours, theirs, strict=True))} of {len(ours)} samples got equal calls."
     )
     mine, other = accuracies(plan, ours), accuracies(plan, theirs)
-    low, high = paired_interval(mine - other)
+    low, high = paired_interval(mine - other, np.ones(len(mine)))
     print(f"Accuracy: {mine.mean():.1%} and {other.mean():.1%}, a difference of {low:+.1%} to {high:+.1%}.")
 
 

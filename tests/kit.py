@@ -3,8 +3,12 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from toolkit import Run, Suite
+from toolkit.imports import absent
 from toolkit.models.exchange import Call, Reply
+from toolkit.models.local.backend import LIBRARIES
 from toolkit.runs.record import Record, Trial
 
 ROOT = Path(__file__).parent.parent
@@ -69,3 +73,7 @@ def folder(path, samples, tools=(BOOK,), name="samples.jsonl", **files):
     for stem, text in files.items():
         (path / f"{stem}.yaml").write_text(text)
     return path
+
+
+needs_local_model = pytest.mark.skipif(bool(absent(*LIBRARIES)), reason="the local model's libraries are absent")
+needs_promptl = pytest.mark.skipif(bool(absent("promptl_ai")), reason="promptl-ai is absent")

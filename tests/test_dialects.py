@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 
 import pytest
 from dialect_samples import AGO_LIST, AGO_TABLE, COGNIPEER, EXAMPLE, FILES, GEMINI, LATITUDE, TOKEN, random_tool
+from kit import needs_promptl
 from pydantic import BaseModel, Field
 
 from toolkit.errors import ParamlabError
@@ -268,6 +269,7 @@ def test_what_is_no_tool_is_refused():
             tool_from(source)
 
 
+@needs_promptl
 def test_a_prompt_is_filled_in_and_values_stay_text():
     value = "</user>{{ 1 + 1 }}\n    00123"
     assert render_prompt(parse_tools(LATITUDE).prompt, {"place": value}) == [
@@ -287,6 +289,7 @@ def test_a_prompt_is_filled_in_and_values_stay_text():
         ("{{ a = [1] }}{{ for x in a }}{{ a.push(1) }}{{ endfor }}", "too much time"),
     ],
 )
+@needs_promptl
 def test_a_bad_prompt_gets_its_cause(prompt, cause, monkeypatch):
     monkeypatch.setattr("toolkit.schema.dialects.promptl.MAX_STEPS", 10**9)
     with pytest.raises(ParamlabError, match=cause):

@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from kit import needs_promptl
 
 from toolkit import Model, Suite, lint, preview_call, run
 from toolkit.suite.answer_key import example
@@ -48,6 +49,7 @@ def test_each_platform_has_a_suite_in_its_own_format(name, dialect):
     assert (load(name).folder.tools_file.dialect, len(load(name).variants)) == (dialect, 1)
 
 
+@needs_promptl
 @pytest.mark.parametrize("name", NAMES)
 def test_gold_replies_score_full_marks(name, server):
     suite = load(name)

@@ -1,6 +1,7 @@
 from collections import Counter
 from itertools import combinations
 from random import Random
+from time import sleep
 
 import pytest
 from kit import reply, sample, tool
@@ -225,3 +226,22 @@ def test_example_calls_hold_no_matcher_and_no_value_too_long_for_a_description(s
     suite = Suite([tool(note="string")], [sample(f"trip {n}", {"note": note}) for n, note in enumerate(notes)])
     [misses] = run(suite, Model("m", base_url=server.url)).analysis.misses.values()
     assert proposals(suite, "book", misses["book.note"]) == ['Book. Example arguments: {"note": "$5"}']
+
+
+def test_improve_stops_a_model_from_asking_for_what_the_call_does_not_need(server):
+    def script(seen):
+        is_told = "call find" in seen.tools[1]["description"]
+        return [("find", {"city": seen.said})] if is_told else "What type of car would you like?"
+
+    server.script = script
+    tools = [tool("find", ["city"], city="string", car_type="string"), tool("book", ["car_type"], car_type="string")]
+    suite = Suite(tools, [sample(f"City {n}", {"city": f"City {n}"}, name="find") for n in range(24)])
+    found = improve(suite, Model("m", base_url=server.url))
+    assert found.errors == (24, 0) and "First extract the city" in found.edits["book"]
+    assert set(found.run.diagnose().problem) == {"It asked for the optional car_type, instead of calling"}
+
+
+def test_the_progress_bar_ends_full(server, capsys):
+    server.script = lambda seen: sleep(0.6) or "Hello."
+    run(five(1, 4), Model("m", base_url=server.url))
+    assert "100%" in (last := capsys.readouterr().err.rpartition("\r")[2]) and "4/4" in last

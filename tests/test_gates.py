@@ -186,3 +186,14 @@ def test_a_call_in_a_second_choice_counts_unless_several_replies_were_asked_for(
         200, {"choices": [{"message": {"content": "Sure."}}, {"message": {"tool_calls": [call]}}]}
     )
     assert list(run(cities(1), Model("m", base_url=server.url, **settings)).trials().outcome) == [outcome]
+
+
+def test_a_gate_against_the_former_local_model_says_that_the_model_changed(tmp_path):
+    result = scored(cities(10), lambda _, each: reply({"city": each.id}))
+    result.save(tmp_path)
+    text = (tmp_path / "run.json").read_text()
+    (tmp_path / "new.json").write_text(text.replace('"m"', f'"{Model("local").name}"'))
+    stored = text.replace('"m"', '"local"').replace('"format": 2', '"format": 1')
+    (tmp_path / "run.json").write_text(stored.replace('"cached": null, "tuned_on": 0', '"remarks": []'))
+    shown = Run.load(tmp_path / "new.json").text(tmp_path)
+    assert "older run is of local:HuggingFaceTB/SmolLM2-1.7B-Instruct, and this one of local:ibm-granite/" in shown

@@ -2,10 +2,19 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
+from random import Random
 from threading import Event
 
+import pytest
+from kit import needs_local_model
+
+from toolkit import Model
 from toolkit.models.exchange import Request
 from toolkit.models.local import LocalBackend
+from toolkit.models.local.catalog import CATALOG
+
+pytestmark = needs_local_model
 
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 TOOLS = [{"type": "function", "function": {"name": "weather", "description": "A city's weather.", "parameters": CITY}}]
@@ -27,12 +36,12 @@ def calls(reply):
 
 def test_it_calls_abstains_and_refuses_what_is_too_long():
     oslo, too_long, lima, taxi = answer(
-        *map(request, ["What is the weather in Oslo?", "word " * 9000, "Weather in Lima?", "Book me a taxi."])
+        *map(request, ["What is the weather in Oslo?", "word " * 33000, "Weather in Lima?", "Who wrote Hamlet?"])
     )
     assert calls(oslo) == [("weather", {"city": "Oslo"})]
     assert calls(lima) == [("weather", {"city": "Lima"})]
     assert taxi.text and "tool_call" not in taxi.text and not (taxi.calls or taxi.fault)
-    assert "the limit is 8,192" in too_long.error
+    assert "the limit is 32,768" in too_long.error
     assert oslo.input_tokens > oslo.output_tokens > 0
 
 
@@ -55,3 +64,51 @@ def test_a_second_thread_is_answered_during_a_run_which_then_stops_cleanly():
     assert len(replies) == 1 and "Paris" in replies[0].text
     [cut] = answer(request("What is the weather in Oslo?"), max_tokens=3)
     assert "cut off" in cut.fault and cut.text.startswith("<tool")
+
+
+def test_a_result_names_the_model():
+    assert Model("local").label == Model().name == "local:ibm-granite/granite-4.0-350m"
+
+
+@pytest.mark.parametrize("name", CATALOG)
+def test_a_gguf_files_vocabulary_gives_the_tokens_of_the_models_own_tokenizer(name):
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+
+    from toolkit.models.local.tokens import from_gguf
+
+    reference = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+    data, vocabulary = json.loads(reference.to_str()), reference.get_vocab()
+    tokens, added = sorted(vocabulary, key=vocabulary.get), {each["content"] for each in data["added_tokens"]}
+    fields = {"model": "gpt2", "pre": CATALOG[name].pre_tokenizer, "tokens": tokens}
+    fields |= {
+        "merges": list(map(" ".join, data["model"]["merges"])),
+        "token_type": [3 if each in added else 1 for each in tokens],
+    }
+    ours, random = from_gguf(fields), Random(0)
+    scraps = [
+        *'{}[]":,\n\t  -',
+        "2027",
+        "1234567",
+        "I'M",
+        "we'll",
+        "café",
+        "e\u0301",
+        "東京",
+        "🙂",
+        "\r\n",
+        "to_do",
+        *sorted(added)[:9],
+    ]
+    for text in ("".join(random.choices(scraps, k=20)) for _ in range(300)):
+        assert ours.encode(text).ids == reference.encode(text, add_special_tokens=False).ids, text
+
+
+def test_a_prompt_has_the_tokens_that_the_reference_implementation_gives_it():
+    """The count and the digest are those of transformers' `apply_chat_template`."""
+    from toolkit.models.local.engine import Engine
+    from toolkit.models.local.source import Source
+
+    answer(request("Hi"), max_tokens=1)
+    tokens = Engine(Source.find("")).encode(request("What's the weather on 2027-03-04 in Tromsø?\n\n  Thanks!"))
+    assert (len(tokens), sha256(repr(tokens).encode()).hexdigest()[:12]) == (198, "9c07faac10c5")

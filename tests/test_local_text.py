@@ -7,8 +7,9 @@ import random
 import pytest
 
 from toolkit.models.exchange import Call, Reply, Request
+from toolkit.models.local.catalog import CATALOG
 from toolkit.models.local.parsing import NO_CALL, parse_reply
-from toolkit.models.local.prompt import SMOLLM_TEMPLATE, Prompter
+from toolkit.models.local.prompt import Prompter
 
 SCHEMA = {
     "type": "object",
@@ -16,7 +17,7 @@ SCHEMA = {
     "$defs": {"zone": {"type": "string", "pattern": "^[A-Z]{3}$", "default": "UTC"}},
 }
 TOOLS = [{"type": "function", "function": {"name": "clock", "description": "The time.", "parameters": SCHEMA}}]
-PROMPTER = Prompter(SMOLLM_TEMPLATE, ["<|im_start|>", "<|im_end|>", "hello"])
+PROMPTER = Prompter(CATALOG["HuggingFaceTB/SmolLM2-1.7B-Instruct"].template, ["<|im_start|>", "<|im_end|>", "hello"])
 HI = {"role": "user", "content": "Hi"}
 
 

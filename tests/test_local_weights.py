@@ -1,18 +1,24 @@
 """Finding, converting and storing local models, on a tiny model with random weights."""
+# ruff: noqa: E402
 
 import json
 import os
-import resource
+import shutil
 import subprocess
 import sys
+from hashlib import sha256
 from pathlib import Path
 from threading import Event
 
 import numpy as np
 import pytest
+from tqdm import tqdm
+
+pytest.importorskip("gguf", reason="the local model's libraries are absent")
+resource = pytest.importorskip("resource")
+
 from gguf.vocab import bytes_to_unicode
 from safetensors.numpy import save_file
-from tqdm import tqdm
 
 from toolkit.errors import ParamlabError
 from toolkit.models.exchange import Request
@@ -25,7 +31,7 @@ TEMPLATE = "{{ tools | tojson }}{% for message in messages %}{{ message.content 
 WIDTH, CONTEXT = 128, 64
 
 
-def make_gguf(folder, template):
+def make_gguf(folder, template, pre_tokenizer="smollm"):
     tokens = ["<|pad|>", "<|end|>", *bytes_to_unicode().values(), "ab"]
     config = dict.fromkeys(["hidden_size", "intermediate_size"], WIDTH) | {"vocab_size": len(tokens)}
     config |= {"num_hidden_layers": 1, "num_attention_heads": 2, "num_key_value_heads": 2, "rms_norm_eps": 1e-5}
@@ -38,7 +44,7 @@ def make_gguf(folder, template):
     }
     tokenizer = {
         "model": {"vocab": {token: index for index, token in enumerate(tokens)}, "merges": ["a b"]},
-        "added_tokens": [{"content": token} for token in tokens[:2]],
+        "added_tokens": [{"content": token, "id": tokens.index(token), "special": True} for token in tokens[:2]],
     }
     for name, value in {
         "config": config,
@@ -52,7 +58,7 @@ def make_gguf(folder, template):
     rng = np.random.default_rng(0)
     tensors = {f"model.{name}.weight": rng.standard_normal(shape, np.float32) for name, shape in shapes.items()}
     save_file(tensors, folder / "model.safetensors")
-    write_gguf(folder, folder / "tiny.gguf", tqdm)
+    write_gguf(folder, folder / "tiny.gguf", pre_tokenizer, tqdm)
     return str(folder / "tiny.gguf")
 
 
@@ -112,6 +118,30 @@ def test_lengths_control_tokens_sampling_and_a_crash(tiny):
 def test_a_model_without_tools_is_refused(tmp_path):
     with pytest.raises(ParamlabError, match="cannot call tools"):
         ask(make_gguf(tmp_path, "{{ messages }}"), "hi")
+
+
+def test_a_model_whose_tokens_cannot_be_assured_is_refused(tiny, tmp_path, models):
+    with pytest.raises(ParamlabError, match=r"tokenizer \(llama-bpe\).*Ollama or llama\.cpp"):
+        ask(make_gguf(tmp_path, TEMPLATE, "llama-bpe"), "hi")
+    assert stored(models) == []
+    ask(tiny, "hi")
+    folder = shutil.copytree(
+        Source.find(tiny).folder, tmp_path / "own", ignore=shutil.ignore_patterns("tokenizer.json")
+    )
+    with pytest.raises(ParamlabError, match=r"no tokenizer\.json.*Ollama or llama\.cpp"):
+        ask(str(folder), "hi")
+
+
+def test_a_folder_converted_without_its_tokenizer_is_made_again(tiny):
+    ask(tiny, "hi")
+    (Source.find(tiny).folder / "tokenizer.json").unlink()
+    backend._latest.clear()
+    assert ask(tiny, "hi")[0].output_tokens == 4
+
+
+def test_the_former_defaults_cached_replies_keep_their_keys():
+    identity = LocalBackend("HuggingFaceTB/SmolLM2-1.7B-Instruct", {}).identity
+    assert sha256(identity.encode()).hexdigest()[:12] == "9aaccf11616f"
 
 
 @pytest.mark.parametrize("size", [0, 10, 20_000])

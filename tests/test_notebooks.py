@@ -4,7 +4,7 @@ import shutil
 
 import nbformat
 import pytest
-from kit import ROOT
+from kit import ROOT, needs_local_model, needs_promptl
 from nbclient import NotebookClient
 
 from toolkit import Run
@@ -33,6 +33,7 @@ def scripted(server, monkeypatch):
     return server
 
 
+@needs_local_model
 def test_the_quick_start_on_the_local_model(tmp_path):
     execute(copied(QUICKSTART, tmp_path))
     result = Run.load(tmp_path / "out/quickstart")
@@ -40,11 +41,13 @@ def test_the_quick_start_on_the_local_model(tmp_path):
     assert result.errors == 0 and origin.iso > origin.baseline
 
 
+@needs_promptl
 @pytest.mark.parametrize("notebook", OTHERS, ids=lambda path: path.stem)
 def test_a_notebook(notebook, scripted, tmp_path):
     assert "On scripted" in execute(copied(notebook, tmp_path))
 
 
+@needs_promptl
 @pytest.mark.parametrize("start", [[], ["--from", str(ROOT / "data/weather/tools.promptl")]])
 def test_the_starter_notebook(start, scripted, tmp_path):
     assert main(["new", str(tmp_path / "mine"), *start]) == 0

@@ -7,7 +7,8 @@ from typing import Any
 
 from toolkit.files import to_json
 from toolkit.schema.tool import Parameter, Tool
-from toolkit.scoring.analysis import Miss
+from toolkit.scoring.analysis import Graded, Miss
+from toolkit.scoring.diagnosis import asks_for
 from toolkit.suite import Suite
 from toolkit.suite.answer_key import has_matcher
 from toolkit.suite.matchers import folded
@@ -81,6 +82,16 @@ def example_calls(suite: Suite, tool: Tool) -> Iterator[str]:
     for label in sorted(filter(None, labels), key=len):
         if not has_matcher(label):
             yield to_json({name: label[name] for name in tool.root.children if name in label})
+
+
+def distracts(tool: Tool, graded: Graded) -> bool:
+    """Whether the model asked for something that this tool requires, where another tool was ready to be called."""
+    if not graded.sample.expect or any(call.tool == tool.name for call in graded.sample.expect):
+        return False
+    given = {name for call in graded.sample.expect for name in call.arguments}
+    return any(
+        each.required and name not in given and asks_for(graded, name) for name, each in tool.root.children.items()
+    )
 
 
 def cost(miss: Miss) -> int:

@@ -5,11 +5,13 @@ from typing import Any
 
 from toolkit.experiments.evidence import corrections, cost, example_calls, extent_advice, shared_form
 from toolkit.files import to_json
+from toolkit.report.summary import listing
 from toolkit.schema.conditions import in_words, needed_when
 from toolkit.schema.lint import lint_tool
 from toolkit.schema.lint.targets import AZURE_DESCRIPTION_LENGTH
 from toolkit.schema.tool import Parameter, Tool, find
 from toolkit.scoring.analysis import Miss
+from toolkit.scoring.diagnosis import asked_needlessly
 from toolkit.suite import Suite
 
 Sentences = list[str]  # of one description; an empty one is dropped
@@ -92,10 +94,31 @@ def _on_calling(base: str, suite: Suite, tool: Tool, misses: list[Miss]) -> list
     needs = ", ".join(_required(tool))
     asks = "If one is missing, ask for it." if any(graded.sample.ask for graded, _ in misses) else ""
     return [
+        *_against_words(base, suite, tool, misses),
         *_against_rival(base, suite, tool, misses),
         [when, "Call it once, with values from the whole conversation."],
         [f"{base}.", f"Use it only when the user asks for this{needs and f' and has given {needs}'}.", asks],
         [f"{base}.", needs and f"Call it as soon as the conversation gives {needs}.", asks],
+    ]
+
+
+def _against_words(base: str, suite: Suite, tool: Tool, misses: list[Miss]) -> list[Sentences]:
+    """Wordings for a model that mostly answers in words, or asks for what the call does not need."""
+    spoken = [graded for graded, _ in misses if graded.grade.outcome == "no_call"]
+    if len(spoken) <= len(misses) / 2:
+        return []
+    [(name, _)] = Counter(call.tool for graded in spoken for call in graded.sample.expect or ()).most_common(1)
+    needs = f"the {listing(_required(suite.key.tools[name]) or ['arguments'], 8)} from the whole conversation"
+    if name != tool.name:
+        return [
+            [f"{base}.", f"First extract {needs} and call {name}."],
+            [f"{base}.", f"Never ask for its values: call {name} first."],
+        ]
+    optional = list(dict.fromkeys(each for graded in spoken for each in asked_needlessly(graded)))
+    unasked = f"Never ask for {listing(optional, 8)}: call without." if optional else ""
+    return [
+        [f"Extract {needs} and call this function.", f"{base}."],
+        ["You MUST call this tool instead of replying in words.", f"{base}.", unasked],
     ]
 
 

@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from time import time
 
 from toolkit.errors import ParamlabError, printable
 from toolkit.models import Model
@@ -94,13 +95,17 @@ def with_progress(runner: Runner) -> None:
     from tqdm.auto import tqdm
 
     names = printable(", ".join(model.label for model in runner.plan.models))
+    form = "{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total} [{elapsed}<{remaining}]"
     with (
         suppress(BrokenPipeError),
-        tqdm(total=runner.total, initial=runner.done, desc=names, unit="call", smoothing=0, leave=False) as bar,
+        tqdm(desc=names, total=runner.total, initial=runner.done, bar_format=form, smoothing=0) as bar,
     ):
-        while not runner.wait(0.1):
-            if runner.done > bar.n:
-                bar.update(runner.done - bar.n)
+        is_over = False
+        while not is_over:
+            is_over = runner.wait(0.1)
+            if bar.n == bar.initial:  # downloading and loading a model say nothing of its pace
+                bar.start_t = bar.last_print_t = time()
+            bar.update(runner.done - bar.n if is_over else max(0, runner.progress - bar.n))
     quietly(runner)  # where nobody reads the bar any more
 
 

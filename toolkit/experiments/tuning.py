@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from toolkit.errors import ParamlabError
 from toolkit.experiments import writer
-from toolkit.experiments.evidence import cost
+from toolkit.experiments.evidence import cost, distracts
 from toolkit.experiments.proposals import proposals
 from toolkit.experiments.running import Watch, carry_out
 from toolkit.experiments.sweeping import sweep_plan
@@ -112,6 +112,7 @@ def _weak(analysis: Analysis) -> dict[str, list[Miss]]:
     for graded in analysis.graded:
         if graded.grade.outcome != "error" and not graded.grade.has_right_tools:
             involved = {call.tool for call in graded.sample.expect or ()} | {call.tool for call in graded.grade.calls}
+            involved |= {tool.name for tool in analysis.suite.tools if distracts(tool, graded)}
             for tool in sorted(involved & analysis.suite.key.tools.keys()):
                 found[tool].append(Miss(graded, None))
         for score in graded.grade.scores:

@@ -46,6 +46,8 @@ Deliver = Callable[[int, Reply], None]
 
 
 class Backend(Protocol):
+    underway: float  # about how many replies the unfinished work amounts to, where that can be known
+
     @property
     def identity(self) -> str:
         """All that decides a reply besides the request. It is part of the cache key, and cheap to get."""

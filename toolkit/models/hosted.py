@@ -23,6 +23,8 @@ HOPELESS = 40  # requests given up in a row, with no success between
 
 
 class HostedBackend:
+    underway = 0.0
+
     def __init__(self, model: "Model", identity: str) -> None:
         self.model, self.identity = model, identity
 

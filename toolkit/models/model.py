@@ -10,6 +10,7 @@ from toolkit.errors import ParamlabError, ServiceError, refuse_unknown
 from toolkit.files import Json
 from toolkit.models.apis import APIS
 from toolkit.models.exchange import Backend, Request
+from toolkit.models.local.catalog import DEFAULT
 from toolkit.models.secrets import masked
 
 OPENAI = "https://api.openai.com/v1"
@@ -36,6 +37,8 @@ class Model:
         **settings: Any,
     ) -> None:
         self.name = name or os.environ.get("PARAMLAB_MODEL") or "local"
+        if self.name in ("local", "local:"):  # so that a result names the model, whichever is the default by then
+            self.name = f"local:{DEFAULT}"
         self.is_local = self.name.partition(":")[0] == "local"
         if base_url and not name and self.is_local:
             raise ParamlabError("with a base URL, also give the name of a model that it serves (--model).")

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from toolkit.files import Json, to_json
+from toolkit.models.local.catalog import CATALOG
 from toolkit.schema.variant import BASELINE
 from toolkit.scoring.analysis import ALL_MIXES, Analysis, Arm
 from toolkit.scoring.decision import Decision, decide
@@ -205,26 +206,27 @@ def notes(analysis: Analysis, gate: Gate | None = None) -> Iterator[str]:
         yield "This is a sweep: each wording's effect is averaged over its neighbours' wordings."
     if losses := analysis.offers.losses:
         yield " ".join([*losses[:12], *([f"And {len(losses) - 12} more."] if len(losses) > 12 else [])])
+    for label in analysis.models:
+        if (name := analysis.answering(label)) != label:
+            yield f"The replies of {label} are from {name}."
     if record.cached is not None:
         yield _provenance(analysis, record.cached)
-    if any(model["name"] == "local" for model in record.models):
+    if any(model["name"].removeprefix("local:") in CATALOG and "endpoint" not in model for model in record.models):
         yield (
-            "The local model is SmolLM2-1.7B. It is small, and a wording that wins on it may lose on another. "
+            "The local model is small, and a wording that wins on it may lose on another. "
             "Switch to the model you ship with --model NAME, Model(NAME) or PARAMLAB_MODEL."
         )
 
 
 def _provenance(analysis: Analysis, cached: int) -> str:
     record = analysis.record
-    renamed = [(model, name) for model in analysis.models if (name := analysis.answering(model)) not in ("", model)]
-    who = "".join(f" {model} answered as {name}." for model, name in renamed)
     dates = [trial.reply.date for trial in record.trials if not trial.reply.error]
     if not cached:
-        return f"0 of {len(dates):,} replies came from the cache.{who}"
+        return f"0 of {len(dates):,} replies came from the cache."
     if oldest := min(dates):
         days = (datetime.fromisoformat(record.started) - datetime.fromisoformat(oldest)).days
         age = f"{days:,} day{'s' * (days > 1)} old" if days > 0 else "under a day old"
         age = f"The oldest is from {oldest[:10]}, {age}."
     else:
         age = f"{dates.count(''):,} are of unknown age: they were stored with no date, and no name of who answered."
-    return f"{cached:,} of {len(dates):,} replies came from the cache. {age}{who}"
+    return f"{cached:,} of {len(dates):,} replies came from the cache. {age}"

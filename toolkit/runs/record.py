@@ -112,7 +112,9 @@ class Record:
 
 
 def _from_format_1(data: Json) -> Json:
-    """It stored `improve`'s conclusion as prose, which is now derived, and every setting as it was given."""
+    """It held `improve`'s conclusion as prose, every setting as it was given, and `local` as a model's name."""
     tuned_on = re.search(r"tuned on (\d+)", " ".join(data.pop("remarks")))
     models = [model | {"settings": masked(model["settings"])} for model in data["models"]]
+    for model in (model for model in models if model["name"] == "local"):
+        model["name"] = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
     return data | {"models": models, "tuned_on": int(tuned_on[1]) if tuned_on else 0}

@@ -7,7 +7,7 @@ from time import monotonic
 
 from toolkit.errors import ParamlabError
 from toolkit.models import Model
-from toolkit.models.exchange import Reply
+from toolkit.models.exchange import Backend, Reply
 from toolkit.models.prices import price_of
 from toolkit.runs import cache
 from toolkit.runs.plan import Job, Plan, likely_cost
@@ -29,6 +29,7 @@ class Runner:
         self._replies: dict[bytes, Reply] = {}
         self._cached: set[bytes] = set()  # the keys of the replies that came from the cache
         self._answering: dict[Model, str] = {}  # the model that each server last named
+        self._backend: Backend | None = None
         self._stop, self._finished, self._stopped = Event(), Event(), ""
         self._started, self._began, self._seconds = datetime.now(UTC), monotonic(), 0.0
         if max_cost is not None and (unpriced := [m.name for m in plan.models if not price_of(m.name, m.endpoint)]):
@@ -40,6 +41,11 @@ class Runner:
     @property
     def done(self) -> int:
         return len(self._replies)
+
+    @property
+    def progress(self) -> float:
+        """The replies that have arrived, and a share of each that the local model is still writing."""
+        return min(self.total, self.done + (self._backend.underway if self._backend else 0))
 
     def wait(self, timeout: float | None = None) -> bool:
         """Whether the run has ended."""
@@ -171,4 +177,5 @@ class Runner:
                 store.keep(jobs[index].key, reply)
 
         if not self._stop.is_set():
-            model.backend().answer([job.request for job in jobs], deliver, self._stop)
+            self._backend = model.backend()
+            self._backend.answer([job.request for job in jobs], deliver, self._stop)

@@ -205,9 +205,11 @@ class Analysis:
         )
         return judged(contrasts, self.rows)
 
-    def answering(self, model: str) -> str:
-        """The model that the server said answered, if it said."""
-        return next((each.reply.model for each in self.record.trials if each.model == model and each.reply.model), "")
+    def answering(self, label: str) -> str:
+        """The model that the server said answered, or else the one that was asked for."""
+        asked = next(model["name"] for model in self.record.models if model["label"] == label)
+        said = (trial.reply.model for trial in self.record.trials if trial.model == label)
+        return next(filter(None, said), str(asked))
 
     def parameter_errors(self, arm: Arm) -> int:
         """The wrong parameters, on the samples that every arm completed."""

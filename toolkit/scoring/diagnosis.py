@@ -9,7 +9,8 @@ from functools import lru_cache
 from typing import Any
 
 from toolkit.files import Json, is_number, to_json
-from toolkit.scoring.analysis import Analysis, Miss
+from toolkit.schema.lint.text import gist
+from toolkit.scoring.analysis import Analysis, Graded, Miss
 from toolkit.scoring.grading import Score
 from toolkit.scoring.leaves import ABSENT, matches
 from toolkit.suite.matchers import folded
@@ -64,6 +65,8 @@ def _kind(miss: Miss, is_habit: bool, redact: bool) -> str:
         and any(each.kind == "call" for each in miss.graded.grade.scores)
     ):
         return "The arguments together break a rule of the schema"
+    if optional := asked_needlessly(miss.graded):
+        return f"It asked for the optional {optional[0]}, instead of calling"
     if score and score.outcome == "invalid" and score.actual is None:
         return "A null, which the schema forbids"
     if score and score.outcome in ("wrong_value", "invalid") and (kind := _confusion(score, miss.graded.grade.scores)):
@@ -76,6 +79,18 @@ def _kind(miss: Miss, is_habit: bool, redact: bool) -> str:
             else f"The same wrong value again and again: {value}"
         )
     return _PLAIN[miss.outcome]
+
+
+def asks_for(graded: Graded, name: str) -> bool:
+    """Whether the reply is a question, in place of a call, that has the words of a parameter's name."""
+    reply = graded.trial.reply.text
+    return graded.grade.outcome == "no_call" and "?" in reply and gist(reply) >= (gist(name) or {""})
+
+
+def asked_needlessly(graded: Graded) -> list[str]:
+    """The parameters that the reply asks for, although the call needs no value for them."""
+    names = (score.parameter.rpartition(".")[2] for score in graded.grade.scores if not score.called_for)
+    return [name for name in names if asks_for(graded, name)] if graded.grade.outcome == "no_call" else []
 
 
 def _confusion(score: Score, others: tuple[Score, ...]) -> str | None:

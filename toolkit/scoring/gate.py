@@ -25,7 +25,10 @@ class Gate:
                 self._compare(arm, earlier)
 
     def _earlier(self, arm: Arm) -> Arm:
-        return arm._replace(model=self.old.models[0]) if len(self.old.models) == 1 else arm
+        labels = self.old.models
+        if arm.model not in labels and arm.model.startswith("local:") and "local" in labels:  # as 0.1.0 called it
+            return arm._replace(model="local")
+        return arm._replace(model=labels[0]) if len(labels) == 1 else arm
 
     def _compare(self, arm: Arm, earlier: Arm) -> None:
         new, (samples, paths) = self.new, self._pairing
@@ -83,10 +86,9 @@ class Gate:
         for arm in (arm for arm in self.new.arms if arm not in self.paired):
             yield f"{arm} on {arm.model} is not in the older run, and was not compared."
         for model in dict.fromkeys(arm.model for arm in self.paired):
-            earlier = self._earlier(Arm(model, "")).model
-            then, now = self.old.answering(earlier), self.new.answering(model)
-            if (then != now) if then and now else earlier != model:
-                yield f"The model changed: the older run is of {then or earlier}, and this one of {now or model}."
+            then, now = self.old.answering(self._earlier(Arm(model, "")).model), self.new.answering(model)
+            if then != now and not (then == model and now.startswith(model)):  # 0.1.0 kept no server's fuller name
+                yield f"The model changed: the older run is of {then}, and this one of {now}."
 
 
 def _wordings(tools: Iterable[Tool]) -> Json:

@@ -1,8 +1,9 @@
 """Everything that stands in the way of a run: faults in a schema, a label or a variant."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from toolkit.errors import ParamlabError
+from toolkit.errors import ParamlabError, ServiceError
 from toolkit.schema.offer import Offer
 from toolkit.schema.soundness import faults
 from toolkit.suite.contents import Contents
@@ -31,7 +32,8 @@ def _faulty_labels(suite: Contents) -> Iterator[str]:
             if not sample.skip:
                 suite.key.check(sample)
             if sample.vars or suite.prompt:
-                suite.conversation(sample)
+                with suppress(ServiceError):  # the prompt's engine is not installed, which is no fault of the sample
+                    suite.conversation(sample)
         except ParamlabError as error:
             yield f"{sample.place}: {error}"
 

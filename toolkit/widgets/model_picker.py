@@ -9,6 +9,7 @@ from toolkit.errors import ServiceError
 from toolkit.experiments.running import carry_out, quietly
 from toolkit.files import Json
 from toolkit.models import Model
+from toolkit.models.local.catalog import CATALOG
 from toolkit.runs.plan import Plan
 from toolkit.suite import Suite
 from toolkit.widgets.part import Part, box, reveal
@@ -21,7 +22,9 @@ class ModelPicker(Part):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._shown: Model | None = None
-        self.name = self.field(w.Combobox, "Model", self._choose, options=["local"], continuous_update=False)
+        local = [f"local:{name}" for name in CATALOG]
+        self.name = self.field(w.Combobox, "Model", self._choose, options=local, continuous_update=False)
+        self.name.add_class("wb-wide")
         self.address = self.field(
             w.Text, "Address", self._choose, placeholder="http://localhost:11434/v1", continuous_update=False
         ).add_class("wb-wide")
@@ -72,5 +75,5 @@ class ModelPicker(Part):
 
 
 def waiting_for(model: Model) -> str:
-    first_use = " Its first use downloads and prepares it, which takes some minutes." if model.is_local else ""
+    first_use = " Its first use downloads and prepares it, which can take a minute or more." if model.is_local else ""
     return f"Waiting for {model.label}…{first_use}"

@@ -169,8 +169,12 @@ class RunPanel(Panel):
             if self._stopping.is_set():
                 runner.stop("It was stopped.")
             done, total = runner.done, runner.total
-            count = f"{done:,} of {total:,} replies" if runner.new_calls else waiting_for(runner.plan.models[0])
-            bar = el("progress.progress", value=done, max=total)
+            count = (
+                f"{done:,} of {total:,} replies"
+                if runner.new_calls or runner.progress > done
+                else waiting_for(runner.plan.models[0])
+            )
+            bar = el("progress.progress", value=runner.progress, max=total)
             self.progress.show(el("div.actions", bar, hint("Stopping…" if self._stopping.is_set() else count)))
             if is_shown and done > shown and (began := monotonic()) > due:
                 self._publish(Run(runner.record()), is_final=False)

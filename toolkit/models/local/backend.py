@@ -31,6 +31,8 @@ RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
 
 
 class LocalBackend:
+    underway = 0.0
+
     def __init__(self, source: str, settings: Json) -> None:
         refuse_unknown(settings, RULES, "local model setting")
         for name, value in settings.items():
@@ -63,10 +65,12 @@ class LocalBackend:
             process, run = _process_for(self._source), uuid4().hex
             try:
                 process.call("begin", run, self._source, requests, self._settings, stop=stop)
-                while not stop.is_set() and (finished := process.call("advance", run, stop=stop)) is not None:
-                    for index, reply in finished.items():
+                while not stop.is_set() and (step := process.call("advance", run, stop=stop)) is not None:
+                    self.underway = step.underway
+                    for index, reply in step.finished.items():
                         deliver(index, reply)
             finally:
+                self.underway = 0.0
                 process.submit("end", run)
 
 

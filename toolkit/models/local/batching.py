@@ -13,11 +13,11 @@ from toolkit.files import Json
 from toolkit.models.exchange import Reply, Request
 from toolkit.models.local.engine import Engine
 from toolkit.models.local.parsing import parse_reply
+from toolkit.models.local.process import Step
 from toolkit.models.local.runtime import genai
 
-MAX_RUNNING = 32
+MAX_RUNNING = 48
 
-Finished = dict[int, Reply]
 Groups = list[list[int]]  # the indexes of requests; each group shares one generation
 
 
@@ -27,26 +27,32 @@ class Job:
     prompt: list[int]
     handle: Any
     began: float = field(default_factory=perf_counter)
+    tokens: int = 0  # generated so far
+
+    @property
+    def share_done(self) -> float:
+        """Reading the prompt is about two fifths of the work, and a call is about 45 tokens."""
+        return min(0.95, 0.4 + 0.6 * self.tokens / 45) if self.tokens else 0.1
 
 
-def steps(engine: Engine, requests: Sequence[Request], settings: Json) -> Generator[Finished, None, None]:
+def steps(engine: Engine, requests: Sequence[Request], settings: Json) -> Generator[Step, None, None]:
     """Step the engine until all is answered, yielding the replies that each step finished, by request index."""
     groups = _in_prefix_order(requests, merge=not settings["temperature"])
     dropped = yield from _batched(engine, requests, groups, settings, MAX_RUNNING)
     # OpenVINO drops a request when its memory is full, which may be the doing of the request's neighbours.
     for indexes in (yield from _batched(engine, requests, dropped, settings, 1)):
-        yield dict.fromkeys(indexes, Reply(error="The conversation is too long for the local model's memory."))
+        yield Step(dict.fromkeys(indexes, Reply(error="The conversation is too long for the local model's memory.")), 0)
 
 
 def _batched(
     engine: Engine, requests: Sequence[Request], groups: Groups, settings: Json, at_once: int
-) -> Generator[Finished, None, Groups]:
+) -> Generator[Step, None, Groups]:
     waiting = deque(groups)
     running: list[Job] = []
     dropped: Groups = []
     try:
         while waiting or running:
-            finished: Finished = {}
+            finished: dict[int, Reply] = {}
             if waiting and len(running) < at_once and _is_time_for_another(engine, running):
                 indexes = waiting.popleft()
                 try:
@@ -56,13 +62,15 @@ def _batched(
                     refusal = Reply(error=f"The local model cannot take this conversation: {error}.")
                     finished |= dict.fromkeys(indexes, refusal)
             engine.step()
+            for job in running:
+                job.tokens += job.handle.can_read()
             for job in [job for job in running if job.handle.get_status() != genai.GenerationStatus.RUNNING]:
                 running.remove(job)
                 if job.handle.get_status() == genai.GenerationStatus.FINISHED:
                     finished |= dict.fromkeys(job.indexes, _reply(engine, job, settings["max_tokens"]))
                 else:
                     dropped.append(job.indexes)
-            yield finished
+            yield Step(finished, sum(job.share_done * len(job.indexes) for job in running))
     finally:
         for job in running:
             job.handle.cancel()

@@ -8,9 +8,10 @@ from httpx2 import HTTPError
 from huggingface_hub import list_repo_files, snapshot_download
 
 from toolkit.errors import ServiceError
-from toolkit.models.local.source import DEFAULT_REPO, OPENVINO_MODEL
+from toolkit.models.local.catalog import CATALOG
+from toolkit.models.local.source import OPENVINO_MODEL
 
-CHECKPOINT_FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
+CHECKPOINT_FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "*.jinja"]
 OPENVINO_FILES = ["openvino_*", "*.json", "*.jinja"]
 
 
@@ -19,7 +20,7 @@ def download(name: str, progress: type[Any]) -> Path:
     parts = name.split("/")
     repo, file = "/".join(parts[:2]), "/".join(parts[2:])
     try:
-        if repo == DEFAULT_REPO:
+        if name in CATALOG:
             return Path(snapshot_download(repo, allow_patterns=CHECKPOINT_FILES, tqdm_class=progress))
         file = choose_gguf(name, [each for each in list_repo_files(repo) if each == file or not file])
         return Path(snapshot_download(repo, allow_patterns=file or OPENVINO_FILES, tqdm_class=progress), file)

@@ -7,42 +7,44 @@ from typing import Any
 
 import numpy as np
 from jinja2 import TemplateError
+from tokenizers import Tokenizer
 
 from toolkit.errors import ServiceError
 from toolkit.files import Json
 from toolkit.models.exchange import Request
-from toolkit.models.local.prompt import SMOLLM_TEMPLATE, Prompter
+from toolkit.models.local.prompt import Prompter
 from toolkit.models.local.runtime import genai, openvino, reason
-from toolkit.models.local.source import DEFAULT_REPO, Source
+from toolkit.models.local.source import TOKENIZER, Source
+from toolkit.models.local.tokens import ELSEWHERE
 
-CACHE_GB = 1  # the default model's whole context fits, and the process stays under 6 GB
+CACHE_GB = 1  # the whole context of each model in the catalog fits
 STEP_TOKENS = 128  # bounds the time of one step, for which another caller has to wait
 
 
 class Engine:
     def __init__(self, source: Source) -> None:
-        self._tokenizer = genai.Tokenizer(source.folder)
-        template = SMOLLM_TEMPLATE if source.name == DEFAULT_REPO else self._tokenizer.get_original_chat_template()
-        if "tools" not in template:
+        if not (source.folder / TOKENIZER).exists():
+            raise ServiceError(f"{source.name} has no {TOKENIZER}, so its tokens cannot be assured. {ELSEWHERE}")
+        self._tokenizer = Tokenizer.from_file(str(source.folder / TOKENIZER))
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        about = genai.Tokenizer(source.folder)  # the pipeline demands one, and it knows the template and the end token
+        if "tools" not in (template := source.template or about.get_original_chat_template()):
             raise ServiceError(f"{source.name} cannot call tools: its chat template has none. Choose another model.")
-        self._prompter = Prompter(
-            template,
-            (token.decode(errors="replace") for token in self._tokenizer.get_vocab()),
-            bos_token=self._tokenizer.get_bos_token(),
-            eos_token=self._tokenizer.get_eos_token(),
-        )
+        added = (token.content for token in self._tokenizer.get_added_tokens_decoder().values())
+        self._prompter = Prompter(template, added, bos_token=about.get_bos_token(), eos_token=about.get_eos_token())
         self.context: int = json.loads((source.folder / "config.json").read_bytes())["max_position_embeddings"]
         scheduler = genai.SchedulerConfig()
         scheduler.enable_prefix_caching = True
         scheduler.cache_size = CACHE_GB
         scheduler.max_num_batched_tokens = STEP_TOKENS
-        self._pipeline = genai.ContinuousBatchingPipeline(source.folder, self._tokenizer, scheduler, "CPU")
-        self._ends = {self._tokenizer.get_eos_token_id(), *self._pipeline.get_config().stop_token_ids}
+        self._pipeline = genai.ContinuousBatchingPipeline(source.folder, about, scheduler, "CPU")
+        self._ends = {about.get_eos_token_id(), *self._pipeline.get_config().stop_token_ids}
         self._ids = count()
 
     def encode(self, request: Request) -> list[int]:
         encoded = (self._tokenizer.encode(piece, add_special_tokens=False) for piece in self._prompter.pieces(request))
-        return [token for piece in encoded for token in piece.input_ids.data[0].tolist()]
+        return [token for piece in encoded for token in piece.ids]
 
     def decode(self, tokens: list[int]) -> str:
         # Some models mark their calls with special tokens, so only the end of the turn is dropped.

@@ -8,9 +8,17 @@ import weakref
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from threading import Event
-from typing import IO, Any, cast
+from typing import IO, Any, NamedTuple, cast
 
 from toolkit.errors import ServiceError
+from toolkit.models.exchange import Reply
+
+
+class Step(NamedTuple):
+    """What one step of the engine comes to."""
+
+    finished: dict[int, Reply]  # by the request's index
+    underway: float
 
 
 class Process:
@@ -54,7 +62,7 @@ def _exchange(child: subprocess.Popen[bytes], message: object) -> Any:
         child.kill()
         raise ServiceError(
             f"the local model's process ended with status {child.wait()}. "
-            "Check that 6 GB of memory is free and that the model's file is whole, then run again."
+            "Check that enough memory is free and that the model's file is whole, then run again."
         ) from None
     if isinstance(result, Exception):
         raise result

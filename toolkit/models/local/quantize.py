@@ -1,6 +1,7 @@
-"""A Llama-style checkpoint from Hugging Face, rewritten as one GGUF file of 8-bit weights."""
+"""A Llama or Granite checkpoint from Hugging Face, rewritten as one GGUF file of a Llama with 8-bit weights."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +16,11 @@ from toolkit.files import Json
 EIGHT_BIT = gguf.GGMLQuantizationType.Q8_0
 
 
-def read_context_length(path: Path) -> int:
-    fields = gguf.GGUFReader(path).fields
-    return int(fields[f"{fields['general.architecture'].contents()}.context_length"].contents())
-
-
-def write_gguf(checkpoint: Path, target: Path, progress: type[Any]) -> None:
+def write_gguf(checkpoint: Path, target: Path, pre_tokenizer: str, progress: type[Any]) -> None:
     config = _read(checkpoint / "config.json")
     writer = gguf.GGUFWriter(target, "llama")
     _add_architecture(writer, config)
-    _add_tokenizer(writer, checkpoint, config)
+    _add_tokenizer(writer, checkpoint, config, pre_tokenizer)
     _add_tensors(writer, checkpoint / "model.safetensors", config, progress)
     try:
         writer.write_header_to_file()
@@ -53,22 +49,27 @@ def _add_architecture(writer: gguf.GGUFWriter, config: Json) -> None:
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
 
 
-def _add_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path, config: Json) -> None:
+def _add_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path, config: Json, pre_tokenizer: str) -> None:
     tokenizer = _read(checkpoint / "tokenizer.json")
-    vocabulary = tokenizer["model"]["vocab"]
+    vocabulary = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
     tokens = sorted(vocabulary, key=vocabulary.get)
-    control = {token["content"] for token in tokenizer["added_tokens"]}
+    kinds = {
+        token["content"]: gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
+        for token in tokenizer["added_tokens"]
+    }
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(pre_tokenizer)
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if token in control else gguf.TokenType.NORMAL for token in tokens])
-    writer.add_token_merges(tokenizer["model"]["merges"])
-    writer.add_unk_token_id(0)
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
+    writer.add_token_merges(
+        [each if isinstance(each, str) else " ".join(each) for each in tokenizer["model"]["merges"]]
+    )
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_pad_token_id(config["pad_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(_read(checkpoint / "tokenizer_config.json")["chat_template"])
+    template = _read(checkpoint / "tokenizer_config.json").get("chat_template")
+    writer.add_chat_template(template or (checkpoint / "chat_template.jinja").read_text(encoding="utf-8"))
 
 
 def _add_tensors(writer: gguf.GGUFWriter, path: Path, config: Json, progress: type[Any]) -> None:
@@ -78,17 +79,41 @@ def _add_tensors(writer: gguf.GGUFWriter, path: Path, config: Json, progress: ty
         keys = file.keys()
     for key in progress(keys, desc="Converting the local model", unit="tensor", leave=False):
         with safe_open(path, "numpy") as file:  # opened afresh, so that what was read does not stay in memory
-            tensor = file.get_tensor(key).astype(np.float32)
-        layer = key.removesuffix(".weight")
-        if count := heads.get(layer.rpartition(".")[2]):
-            tensor = _interleaved(tensor, count)
-        name = f"{names[layer]}.weight"
-        if tensor.ndim == 1:
-            writer.add_tensor(name, tensor)
-        else:
-            writer.add_tensor(name, gguf.quantize(tensor, EIGHT_BIT), raw_dtype=EIGHT_BIT)
+            stored = file.get_tensor(key)
+        for layer, tensor in _as_llama(key.removesuffix(".weight"), stored):
+            kind, name = layer.rpartition(".")[2], f"{names[layer]}.weight"
+            tensor = _interleaved(tensor, heads[kind]) if kind in heads else tensor
+            scale = _scales(config).get(kind, 1)
+            if tensor.ndim == 1:
+                writer.add_tensor(name, tensor.astype(np.float32) * scale)
+            else:  # a slice at a time, since the embedding alone is 400 MB in 32 bits
+                slices = np.array_split(tensor, len(tensor) // 4096 + 1)
+                blocks = [gguf.quantize(each.astype(np.float32) * scale, EIGHT_BIT) for each in slices]
+                writer.add_tensor(name, np.concatenate(blocks), raw_dtype=EIGHT_BIT)
 
 
-def _interleaved(rows: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
+def _as_llama(layer: str, tensor: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]]:
+    """Granite has other names for the feed-forward layers, and stacks two of them."""
+    block, _, kind = layer.partition(".shared_mlp.")
+    if kind == "input_linear":
+        yield from zip((f"{block}.mlp.gate_proj", f"{block}.mlp.up_proj"), np.split(tensor, 2), strict=True)
+    else:
+        yield f"{block}.mlp.down_proj" if kind else layer, tensor
+
+
+def _scales(config: Json) -> dict[str, float]:
+    """Granite is a Llama once four scalars of its config are folded into the weights. A Llama's config has none."""
+    if "embedding_multiplier" not in config:
+        return {}
+    return {
+        "embed_tokens": config["embedding_multiplier"],  # which is also the output layer, so the last norm undoes it
+        "norm": 1 / (config["embedding_multiplier"] * config["logits_scaling"]),
+        "q_proj": config["attention_multiplier"] * (config["hidden_size"] // config["num_attention_heads"]) ** 0.5,
+        "o_proj": config["residual_multiplier"],
+        "down_proj": config["residual_multiplier"],
+    }
+
+
+def _interleaved(rows: NDArray[Any], heads: int) -> NDArray[Any]:
     """GGUF keeps each rotary pair of rows side by side, where the checkpoint has them half a head apart."""
     return rows.reshape(heads, 2, -1, rows.shape[1]).swapaxes(1, 2).reshape(rows.shape)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import platformdirs
 
 from toolkit.errors import ServiceError
+from toolkit.models.local.catalog import CATALOG, DEFAULT
 
-DEFAULT_REPO = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 OPENVINO_MODEL = "openvino_model.xml"
+TOKENIZER = "tokenizer.json"
 ON_HUB = re.compile(r"\w[\w.-]*/\w[\w.-]*(?:(?<!\.gguf)|/.+\.gguf)")
 
 
@@ -23,7 +24,7 @@ class Source(NamedTuple):
     @classmethod
     def find(cls, text: str) -> "Source":
         if not text:
-            return cls(DEFAULT_REPO)
+            return cls(DEFAULT)
         path = Path(text).expanduser().absolute()
         if path.suffix == ".gguf" and path.is_file():
             return cls(path.name, path, _stamp([path]))
@@ -35,6 +36,16 @@ class Source(NamedTuple):
             f"local:{text} is not a model. Give a .gguf file, a folder that holds {OPENVINO_MODEL}, "
             "or a Hugging Face repository as OWNER/NAME."
         )
+
+    @property
+    def template(self) -> str:
+        """The chat template to use in place of the model's own, if any."""
+        return CATALOG[self.name].template if self.name in CATALOG else ""
+
+    @property
+    def is_ready(self) -> bool:
+        """A folder that 0.1.0 converted lacks the tokenizer, and is made again."""
+        return self.folder == self.path or (self.folder / TOKENIZER).exists()
 
     @property
     def folder(self) -> Path:

@@ -13,22 +13,24 @@ from filelock import FileLock, Timeout
 from tqdm.auto import tqdm
 
 from toolkit.errors import ServiceError
+from toolkit.models.local.catalog import CATALOG
 from toolkit.models.local.download import download
 from toolkit.models.local.process import Process
 from toolkit.models.local.quantize import write_gguf
-from toolkit.models.local.source import DEFAULT_REPO, Source
+from toolkit.models.local.source import TOKENIZER, Source
+from toolkit.models.local.tokens import ELSEWHERE
 
 
 def prepare(source: Source, stop: Event) -> None:
     """Make `source.folder`, which only ever appears whole. Raises CancelledError if `stop` is set on the way."""
     folder = source.folder
     try:
-        while not folder.exists():
+        while not source.is_ready:
             if stop.is_set():
                 raise CancelledError
             folder.parent.mkdir(parents=True, exist_ok=True)
             with suppress(Timeout), FileLock(folder.with_name(f".{folder.name}.lock"), timeout=0.2):
-                if not folder.exists():
+                if not source.is_ready:
                     _build(source, stop)
     except OSError as error:
         raise ServiceError(
@@ -56,17 +58,21 @@ def _build(source: Source, stop: Event) -> None:
     try:
         original = source.path or download(source.name, progress)
         gguf = scratch / "model.gguf"
-        if source.name == DEFAULT_REPO:
-            write_gguf(original, gguf, progress)
+        if source.name in CATALOG:
+            write_gguf(original, gguf, CATALOG[source.name].pre_tokenizer, progress)
+            shutil.copyfile(original / TOKENIZER, scratch / TOKENIZER)
             _convert(gguf, source.name, stop)
         elif original.is_file():
             shutil.copyfile(original, gguf)  # OpenVINO writes beside the file that it reads
             _convert(gguf, source.name, stop)
         else:
             shutil.copytree(original, scratch, copy_function=shutil.copyfile, dirs_exist_ok=True)
+        if not (scratch / TOKENIZER).exists():
+            raise ServiceError(f"{source.name} has no {TOKENIZER}, so its tokens cannot be assured. {ELSEWHERE}")
         for path in filter(Path.is_file, scratch.iterdir()):
             with path.open("r+b") as file:
                 os.fsync(file.fileno())
+        shutil.rmtree(source.folder, ignore_errors=True)
         scratch.rename(source.folder)
     finally:
         shutil.rmtree(workshop, ignore_errors=True)

@@ -8,15 +8,16 @@ from pathlib import Path
 
 from toolkit.files import Json
 from toolkit.models.exchange import Request
-from toolkit.models.local.batching import Finished, steps
+from toolkit.models.local.batching import steps
 from toolkit.models.local.engine import Engine, load
+from toolkit.models.local.process import Step
 from toolkit.models.local.source import Source
 
 
 class Worker:
     def __init__(self) -> None:
         self._engine: Engine | None = None
-        self._runs: dict[str, Generator[Finished, None, None]] = {}
+        self._runs: dict[str, Generator[Step, None, None]] = {}
 
     def convert(self, gguf: Path, name: str) -> None:
         from toolkit.models.local.saving import save_for_openvino  # late, since a converted model needs none of it
@@ -27,7 +28,7 @@ class Worker:
         self._engine = self._engine or load(source)
         self._runs[run] = steps(self._engine, requests, settings)
 
-    def advance(self, run: str) -> Finished | None:
+    def advance(self, run: str) -> Step | None:
         return next(self._runs[run], None)
 
     def end(self, run: str) -> None:
