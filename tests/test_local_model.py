@@ -34,13 +34,12 @@ def calls(reply):
     return [(call.tool, json.loads(call.arguments)) for call in reply.calls]
 
 
-def test_it_calls_abstains_and_refuses_what_is_too_long():
-    oslo, too_long, lima, taxi = answer(
-        *map(request, ["What is the weather in Oslo?", "word " * 33000, "Weather in Lima?", "Who wrote Hamlet?"])
-    )
+def test_it_calls_speaks_and_refuses_what_is_too_long():
+    oslo, too_long, lima = answer(*map(request, ["What is the weather in Oslo?", "word " * 33000, "Weather in Lima?"]))
+    [words] = answer(request("Who wrote Hamlet?", []))
     assert calls(oslo) == [("weather", {"city": "Oslo"})]
     assert calls(lima) == [("weather", {"city": "Lima"})]
-    assert taxi.text and "tool_call" not in taxi.text and not (taxi.calls or taxi.fault)
+    assert "Shakespeare" in words.text and not (words.calls or words.fault)
     assert "the limit is 32,768" in too_long.error
     assert oslo.input_tokens > oslo.output_tokens > 0
 

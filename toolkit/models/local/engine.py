@@ -12,12 +12,14 @@ from tokenizers import Tokenizer
 from toolkit.errors import ServiceError
 from toolkit.files import Json
 from toolkit.models.exchange import Request
+from toolkit.models.local.catalog import CATALOG
 from toolkit.models.local.prompt import Prompter
 from toolkit.models.local.runtime import genai, openvino, reason
 from toolkit.models.local.source import TOKENIZER, Source
 from toolkit.models.local.tokens import ELSEWHERE
 
-CACHE_GB = 1  # the whole context of each model in the catalog fits
+BLOCK_TOKENS, SPARE_BLOCKS = 32, 32  # OpenVINO keeps the tokens that it is working on in blocks
+CACHE_GB = 1  # for those of a model that is not in the catalog, whose whole context might take all memory
 STEP_TOKENS = 128  # bounds the time of one step, for which another caller has to wait
 
 
@@ -36,7 +38,10 @@ class Engine:
         self.context: int = json.loads((source.folder / "config.json").read_bytes())["max_position_embeddings"]
         scheduler = genai.SchedulerConfig()
         scheduler.enable_prefix_caching = True
-        scheduler.cache_size = CACHE_GB
+        if source.name in CATALOG:  # its whole context, and no more
+            scheduler.num_kv_blocks = self.context // BLOCK_TOKENS + SPARE_BLOCKS
+        else:
+            scheduler.cache_size = CACHE_GB
         scheduler.max_num_batched_tokens = STEP_TOKENS
         self._pipeline = genai.ContinuousBatchingPipeline(source.folder, about, scheduler, "CPU")
         self._ends = {about.get_eos_token_id(), *self._pipeline.get_config().stop_token_ids}

@@ -18,7 +18,7 @@ EIGHT_BIT = gguf.GGMLQuantizationType.Q8_0
 
 def write_gguf(checkpoint: Path, target: Path, pre_tokenizer: str, progress: type[Any]) -> None:
     config = _read(checkpoint / "config.json")
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, "llama", use_temp_file=True)  # or the memory is never given back
     _add_architecture(writer, config)
     _add_tokenizer(writer, checkpoint, config, pre_tokenizer)
     _add_tensors(writer, checkpoint / "model.safetensors", config, progress)

@@ -60,7 +60,8 @@ def _build(source: Source, stop: Event) -> None:
         gguf = scratch / "model.gguf"
         if source.name in CATALOG:
             write_gguf(original, gguf, CATALOG[source.name].pre_tokenizer, progress)
-            shutil.copyfile(original / TOKENIZER, scratch / TOKENIZER)
+            for name in (TOKENIZER, "config.json"):
+                shutil.copyfile(original / name, scratch / name)
             _convert(gguf, source.name, stop)
         elif original.is_file():
             shutil.copyfile(original, gguf)  # OpenVINO writes beside the file that it reads
