@@ -96,6 +96,7 @@ CALL_A, CALL_B = Call("a", '{"x": 1}'), Call("b", "{}")
             Reply(calls=(Call("a", '["</tool_call>"]'),)),
         ),
         ('<tool_call>{"name": "\\ud800"}</tool_call>', Reply(calls=(Call("\\ud800", "{}"),))),
+        ('<tool_call>{"name": "a", "arguments": "{\\"x\\": 1}"}</tool_call>', Reply(calls=(CALL_A,))),
         ("<tool_call>[]</tool_call>", Reply(NO_CALL)),
         ("I cannot. <tool_call>[\n]</tool_call>", Reply("I cannot.")),
     ],

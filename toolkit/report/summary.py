@@ -100,8 +100,10 @@ def to_ship(analysis: Analysis, gate: Gate | None = None) -> dict[str, str]:
 
 def _recommendation(analysis: Analysis, decision: Decision) -> str:
     if lead := decision.lead:
+        tools = [tool.name for tool in analysis.suite.tools if lead["parameter"] in tool.paths]
+        kind = f" for {tools[0]}" if tools and analysis.suite.tools[1:] else ""
         return (
-            f"Get about {decision.more_samples:,} more samples: {Arm.of(lead)} leads on {lead['parameter']} "
+            f"Get about {decision.more_samples:,} more samples{kind}: {Arm.of(lead)} leads on {lead['parameter']} "
             f"({points(lead['delta'])} points), and that could still be luck."
         )
     if not decision.winners:

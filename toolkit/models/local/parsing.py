@@ -46,7 +46,12 @@ def _split(text: str) -> tuple[str, list[Call]]:
 def _call(value: Any) -> Call:
     match value:
         case {"name": str(name), "arguments": arguments} | {"name": str(name), "parameters": arguments}:
-            return Call(printable(name), json.dumps(arguments))
+            # Granite may write the arguments as JSON text, which is what a server would hand on in either case.
+            return Call(printable(name), _storable(arguments) if isinstance(arguments, str) else json.dumps(arguments))
         case {"name": str(name), **others} if not others:
             return Call(printable(name), "{}")
     raise ValueError('it is not an object with "name" and "arguments"')
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()  # JSON's escapes can spell half of a surrogate pair
