@@ -53,12 +53,23 @@ def test_a_greeting_does_not_join_the_conversations_that_it_opens():
     assert count(turns("a", opening="Hello")) == 1
 
 
+def test_a_turn_with_several_sequels_stays_in_the_group_that_it_names():
+    hello, first = turns("a", 2, opening="Hello", group="x")
+    assert count([hello, first, turns("b", 2, opening="Hello", group="x")[1]]) == 1
+
+
 def test_turns_imported_before_groups_existed_get_theirs(tmp_path):
     imported = [
         sample(f"edited {n}", {"city": "x"}, id=f"log-{n // 2}f3a-{n}", source="log, accepted") for n in range(6)
     ]
     suite = Suite.load(folder(tmp_path / "s", imported))
     assert [each.group for each in suite.samples] == [f"log-{n // 2}f3a" for n in range(6)]
+
+
+def test_samples_numbered_in_a_series_are_not_turns_of_one_conversation():
+    assert count([sample(f"case-{n}", {"city": "x"}, source="log") for n in range(9)]) == 9
+    edited = [each | {"id": f"chat-{len(each['messages'])}"} for each in (turns("a")[0], turns("b")[1])]
+    assert count([each | {"source": "log, accepted"} for each in edited]) == 1
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -29,11 +29,11 @@ def group_numbers(samples: Sequence[Sample]) -> dict[str, int]:
 
     for conversation, same in copies.items():
         names = {sample.group for sample in same if sample.group}
-        # "Hello" opens many conversations, and does not make them one.
-        is_shared = len(names) > 1 or len(sequels[conversation]) > 1
-        if not is_shared or any(sample.expect or sample.proposed for sample in same):
-            for linked in (*names, *sequels[conversation]):
-                leaders[leader(linked)] = leader(conversation)
+        has_call = any(sample.expect or sample.proposed for sample in same)
+        for links in (names, sequels[conversation]):
+            if has_call or len(links) == 1:  # "Hello" opens many conversations, and does not make them one
+                for linked in links:
+                    leaders[leader(linked)] = leader(conversation)
     groups: dict[Hashable, int] = {}
     return {sample.id: groups.setdefault(leader(steps[sample.id][-1]), len(groups)) for sample in samples}
 

@@ -1,6 +1,5 @@
 """One conversation, and what the model should do next."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
@@ -112,9 +111,11 @@ _KINDS: dict[str, Any] = {
 
 
 def _logged_conversation(data: Json) -> str:
-    """A turn cut from a log has an id that is its conversation's name and its number."""
-    turn = re.fullmatch(r"(.+)-\d+", str(data.get("id", "")))
-    return turn[1] if turn and data.get("source", "").partition(",")[0] == "log" else ""
+    """A turn cut from a log has as its id its conversation's name, and the number of messages before it."""
+    name, _, turn = str(data.get("id", "")).rpartition("-")
+    length = len(messages) if isinstance(messages := data.get("messages"), list) else 1
+    is_turn = name.startswith("log-") or turn == str(length)  # and not one of a series, such as case-1 and case-2
+    return name if is_turn and data.get("source", "").partition(",")[0] == "log" else ""
 
 
 def _may_hide_call(note: str) -> bool:
