@@ -116,18 +116,23 @@ class Runner:
         if new := [job for job in jobs if job.key not in self._cached]:
             self._send_within_budget(model, new, store)
         elif self._verify and not model.is_local:
-            self._probe(model, min(jobs, key=lambda job: not self._replies[job.key].model), store)
+            self._probe(model, jobs, store)
         if stale := self._stale(model, jobs):
             self._send_again(model, stale, store)
 
-    def _probe(self, model: Model, job: Job, store: cache.Cache) -> None:
+    def _probe(self, model: Model, jobs: list[Job], store: cache.Cache) -> None:
         """Learn who answers. If it is the same model the old reply stays, so that no retry turns it into a pass."""
+        job = min(jobs, key=lambda job: not self._replies[job.key].model)
         old = self._replies[job.key]
         self._send_again(model, [job], store)
-        if (new := self._replies.get(job.key)) and not new.error and new.model == old.model:
+        if not (new := self._replies.get(job.key)) or new.error:
+            return
+        if new.model == old.model:
             store.keep(job.key, old)
             self._replies[job.key] = old
             self._cached.add(job.key)
+        else:  # a name that came or went is a change too
+            self._send_again(model, [each for each in jobs if self._replies[each.key].model != new.model], store)
 
     def _stale(self, model: Model, jobs: list[Job]) -> list[Job]:
         """The jobs whose reply is from another model than today's, or may well be."""
