@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from kit import cities, reply, sample, scored, tool
+from kit import BOOK, cities, reply, sample, scored, tool
 from server import Raw
 
 from toolkit import Model, Run, Suite, improve, run, sweep
@@ -109,3 +109,18 @@ def test_a_variant_that_fell_since_the_older_run_is_not_recommended():
     older = scored(suite, lambda variant, each: city(each, variant == "v"))
     newer = scored(suite, lambda variant, each: city(each, variant == "v" and each.id < "City 3"))
     assert newer.text().startswith("Ship v.") and newer.text(older).startswith("Keep the baseline. On m, v is worse")
+
+
+def test_a_parameter_that_fails_a_call_by_its_absence_is_not_untested():
+    result = scored(cities(8), lambda _, each: reply({"city": each.id, "seats": None}), strict=True)
+    assert result.accuracy().baseline["book.note"] == 0 and "book.note is 0.0%" in result.failures(under=0.5)[1]
+
+
+def test_a_tool_whose_samples_are_all_skipped_is_named_as_untested():
+    suite = cities(8).with_tools([BOOK, tool("cancel")]).add_samples([sample("No", {}, name="cancel", skip=True)])
+    assert "calls for them: cancel." in scored(suite, lambda _, each: city(each, True)).text()
+
+
+def test_a_baseline_that_fell_since_the_older_run_is_not_recommended():
+    older, newer = (scored(cities(20), lambda _, each, ok=ok: city(each, ok)) for ok in (True, False))
+    assert newer.text(older).startswith("Do not ship the baseline as it is. On m, baseline is worse")

@@ -197,3 +197,39 @@ def test_a_gate_against_the_former_local_model_says_that_the_model_changed(tmp_p
     (tmp_path / "run.json").write_text(stored.replace('"cached": null, "tuned_on": 0', '"remarks": []'))
     shown = Run.load(tmp_path / "new.json").text(tmp_path)
     assert "older run is of local:HuggingFaceTB/SmolLM2-1.7B-Instruct, and this one of local:ibm-granite/" in shown
+
+
+def test_a_dry_run_counts_the_calls_that_a_gate_adds(old, paramlab):
+    assert "need 0 new" in paramlab("run g --dry-run")[1]
+    assert "need 1 new" in paramlab("run g --dry-run --fail-under 1")[1]
+    forget_dates_and_models()
+    assert "need 24 new" in paramlab("run g --dry-run --against old")[1]
+
+
+def test_a_gate_names_the_rows_that_it_cannot_guard():
+    few = [sample(f"Drop {n}", {"code": "x"}, name="cancel") for n in range(3)]
+    suite = cities(20).with_tools([BOOK, tool("cancel", code="string")]).add_samples(few)
+    result = scored(suite, lambda _, each: reply(*each.expect))
+    assert "and would pass, in cancel.code." in result.text(result)
+
+
+def test_a_sweep_is_no_side_of_a_gate(paramlab):
+    paramlab("sweep s --out swept")
+    paramlab("run s --out ran")
+    for line in ("report swept --against ran", "report ran --against swept"):
+        status, printed = paramlab(line)
+        assert status == 2 and "a sweep mixes its wordings" in printed
+
+
+def test_an_older_run_saved_from_python_is_not_overwritten_either(tmp_path):
+    older, newer = (scored(cities(10), lambda *_, city=city: reply({"city": city})) for city in "ab")
+    before = older.save(tmp_path).with_name("run.json").read_bytes()
+    assert newer.save(tmp_path, against=older).parent.name == "new" and (tmp_path / "run.json").read_bytes() == before
+
+
+@pytest.mark.parametrize("script", [wrong, lambda seen: Raw(400, {"error": {"code": "tool_use_failed"}})])
+def test_a_gate_trusts_no_cached_reply_when_the_name_of_who_answers_goes_or_comes(old, paramlab, server, script):
+    server.script, server.answering = script, None
+    assert paramlab("run g --against old")[0] == 1 and len(server.seen) == 24
+    server.script, server.answering = right, "m-1"
+    assert paramlab("run g --against old")[0] == 0 and len(server.seen) == 48

@@ -79,3 +79,39 @@ def test_an_earlier_recommendation_goes_when_there_is_none(paramlab, server):
     server.script = lambda seen: "No."
     for command, file in (("improve", "out/improved.yaml"), ("sweep", "out/swept.yaml")):
         assert paramlab(f"{command} s --no-cache")[1].startswith("Keep the baseline") and not Path(file).exists()
+
+
+def test_redact_shows_no_tag_no_id_and_no_key_of_a_samples_own(paramlab, server):
+    book = tool(city="string")
+    book["parameters"]["additionalProperties"] = True
+    Suite([book], [sample("private", {"city": "a", "private": "b"}, tags=["private"])]).save("open")
+    server.script = lambda seen: [("book", {"city": "b", "private": "a"})]
+    paramlab("run open")
+    Path("cut.json").write_text(Path("out/run.json").read_text().replace('"id": "private"', '"id": "other"'))
+    for line in ("run open", "run open --tag x", "report cut.json", "run open --against cut.json"):
+        assert "private" not in paramlab(f"{line} --redact --out shared")[1] + everything("shared")
+
+
+def test_a_folder_that_redact_refuses_costs_no_call(paramlab, server):
+    paramlab("run s")
+    server.seen.clear()
+    assert [paramlab(f"{command} s --no-cache --redact")[0] for command in ("run", "improve")] == [2, 2]
+    assert not server.seen
+
+
+def test_redact_removes_nothing_from_the_suites_folder(paramlab, server):
+    paramlab("improve s --redact")
+    server.script = lambda seen: "No."
+    assert "improved.yaml" not in paramlab("improve s --redact --no-cache")[1] and Path("s/improved.yaml").exists()
+
+
+def test_report_leaves_its_run_alone_and_rebuilds_the_recommendation(paramlab):
+    paramlab("improve s")
+    run_file, variant = Path("out/run.json"), Path("out/improved.yaml")
+    wording = variant.read_text()
+    assert paramlab("report out --out again")[0] == 0 and Path("again/improved.yaml").read_text() == wording
+    run_file.write_text(
+        stored := run_file.read_text().replace('"tool": "book", "arguments": "', '"tool": "x", "arguments": "')
+    )
+    assert "nothing is recommended" in paramlab("report out")[1]
+    assert run_file.read_text() == stored and not variant.exists()

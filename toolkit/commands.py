@@ -5,7 +5,8 @@ import re
 import sys
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 def run(options: Namespace) -> int:
     from toolkit.runs.plan import Plan
 
-    older = toolkit.Run.load(options.against) if options.against else None
+    older = _stored(options.against) if options.against else None
     suite = _suite(options, options.variant)
     plan = Plan(suite, _models(options), repeats=options.repeats, strict=options.strict, use_cache=not options.no_cache)
     result = _carried_out(plan, options, older)
@@ -37,11 +38,8 @@ def sweep(options: Namespace) -> int:
     plan = sweep_plan(
         suite, models, seed=options.seed, repeats=options.repeats, strict=options.strict, use_cache=not options.no_cache
     )
-    if not (result := _carried_out(plan, options, None)):
-        return 0
-    if not result.is_empty:
-        _offer_variant("swept", result.winners(), options, "# Not yet run together.\n")
-    return 3 if result.errors else 0
+    result = _carried_out(plan, options, None)
+    return 3 if result and result.errors else 0
 
 
 def improve(options: Namespace) -> int:
@@ -66,12 +64,11 @@ def improve(options: Namespace) -> int:
         max_cost=options.max_cost,
     )
     _present(found.run, options, None)
-    _offer_variant("improved", found.edits, options)
     return 3 if found.run.errors else 0
 
 
 def report(options: Namespace) -> int:
-    result, older = toolkit.Run.load(options.run), toolkit.Run.load(options.against) if options.against else None
+    result, older = _stored(options.run), _stored(options.against) if options.against else None
     # The files of a run under another name get a folder of that name, so that they replace no other run's.
     home = options.run if options.run.is_dir() else options.run.parent
     home = home if options.run.is_dir() or options.run.name == "run.json" else home / f"{options.run.stem}-report"
@@ -150,13 +147,25 @@ def cache(options: Namespace) -> int:
     return 0
 
 
-def _suite(options: Namespace, variants: list[str] | None) -> "Suite":
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    """A fault in a file may quote a sample, so --redact shows only its place."""
     try:
-        suite = toolkit.Suite.load(options.suite)
+        yield
     except ParamlabError as error:
-        place = re.match(r".*?: (line|row) \d+", str(error))  # what follows may quote the sample
-        error.redacted = f"{place[0] if place else options.suite} cannot be read. Run without --redact to see why."
+        place = re.match(r".*?: (line|row) \d+", str(error))
+        error.redacted = f"{place[0] if place else path} cannot be read. Run without --redact to see why."
         raise
+
+
+def _stored(path: Path) -> "Run":
+    with _reading(path):
+        return toolkit.Run.load(path)
+
+
+def _suite(options: Namespace, variants: list[str] | None) -> "Suite":
+    with _reading(options.suite):
+        suite = toolkit.Suite.load(options.suite)
     return suite.select(variants=variants, tags=options.tag, tools=options.tool, limit=options.limit)
 
 
@@ -182,24 +191,26 @@ def _writer(options: Namespace) -> "Model | None":
     return toolkit.Model(name, base_url=options.base_url, api_key_env=key or options.api_key_env)
 
 
-def _prepare_folder(options: Namespace) -> None:
-    """So that a folder that cannot be written is found before the calls, not after."""
-    options.out = options.out or Path("out")
+def _prepare_folder(options: Namespace, older: "Run | None" = None) -> None:
+    """So that a folder that cannot be used is found before the calls, not after."""
+    from toolkit.report.run import destination
+
+    options.out = destination(options.out or "out", redact=options.redact, older=older)
     TemporaryFile(dir=next(each for each in (options.out, *options.out.absolute().parents) if each.exists())).close()
 
 
 def _carried_out(plan: "Plan", options: Namespace, older: "Run | None") -> "Run | None":
     from toolkit.experiments.running import cautions, finished, with_progress
+    from toolkit.report.run import holds_run
 
-    if options.dry_run:
-        estimate = plan.estimate()
-        say("\n".join([str(estimate), *cautions(plan), *plan.offers.losses]))
-        return None
-    _prepare_folder(options)
     is_gate = older is not None or getattr(options, "fail_under", None) is not None
+    if options.dry_run:
+        say("\n".join([str(plan.estimate(verify=is_gate)), *cautions(plan), *plan.offers.losses]))
+        return None
+    _prepare_folder(options, older)
     runner = finished(plan, options.max_cost, with_progress, verify=is_gate)
     result = toolkit.Run(runner.record())
-    if not result.is_empty or not (runner.error or (options.out / "report.html").exists()):
+    if not result.is_empty or not (runner.error or holds_run(options.out)):
         _present(result, options, older)
     elif not runner.error:
         say(f"{result.text(redact=options.redact)}\n\nThe earlier run in {options.out} stays as it is.")
@@ -209,20 +220,16 @@ def _carried_out(plan: "Plan", options: Namespace, older: "Run | None") -> "Run 
 
 
 def _present(result: "Run", options: Namespace, older: "Run | None") -> None:
-    path = result.save(options.out, redact=options.redact, against=older)
-    say(f"{result.text(older, redact=options.redact)}\n\nReport: {path}")
+    from toolkit.report.export import found_variant
 
-
-def _offer_variant(name: str, edits: Mapping[str, object], options: Namespace, comment: str = "") -> None:
-    from toolkit.report.export import offer_variant
-
-    file = f"{name}.yaml"
-    offer_variant(options.out / file, {} if options.redact else edits, comment)
-    if options.redact:  # wordings may quote samples, so they stay with those and out of the folder that is shared
-        offer_variant(options.suite / file, edits, comment)
-    if edits:
-        path = (options.suite if options.redact else options.out) / file
-        say(f"To use the variant `{name}`, add {path} to the suite's variants.yaml.")
+    report = result.save(options.out, redact=options.redact, against=older)
+    say(f"{result.text(older, redact=options.redact)}\n\nReport: {report}")
+    file, text = found_variant(result.analysis)
+    if text and "suite" in options:
+        path = report.with_name(file)
+        if options.redact:  # wordings may quote samples, so they stay with those and out of the folder that is shared
+            write_text(path := options.suite / file, text)
+        say(f"To use the variant `{path.stem}`, add {path} to the suite's variants.yaml.")
 
 
 def _gated(result: "Run", options: Namespace, older: "Run | None") -> int:

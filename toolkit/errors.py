@@ -44,7 +44,7 @@ def refuse_unknown(keys: Iterable[str], known: Iterable[str], noun: str = "key")
     allowed = list(known)
     for key in keys:
         if key not in allowed:
-            raise ParamlabError(f"unknown {noun} {key!r}. {suggest(key, allowed)}")
+            raise ParamlabError(f"unknown {noun} {key!r}.", quoting=suggest(key, allowed))
 
 
 def printable(text: str) -> str:

@@ -9,7 +9,6 @@ from toolkit.experiments.running import Watch, watcher
 from toolkit.experiments.tuning import CHECKS, Tuner, round_cost
 from toolkit.models import Model
 from toolkit.report import Run
-from toolkit.report.export import offer_variant
 from toolkit.runs.plan import Estimate, Plan
 from toolkit.schema.tool import find
 from toolkit.schema.variant import BASELINE
@@ -38,9 +37,7 @@ class Improvement:
 
     def save(self, folder: str | Path, *, redact: bool = False) -> Path:
         """The held-out run's files, and `improved.yaml` unless they are redacted: its wordings may quote samples."""
-        report = self.run.save(folder, redact=redact)
-        offer_variant(report.with_name(f"{NAME}.yaml"), {} if redact else self.edits)
-        return report
+        return self.run.save(folder, redact=redact)
 
     def __repr__(self) -> str:
         return repr(self.run)

@@ -1,7 +1,7 @@
 """The files that a run leaves in its output folder."""
 
 import csv
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from toolkit.files import to_json, to_yaml, write_text, writing
 from toolkit.report import tables, text
 from toolkit.report.page import page
 from toolkit.scoring.analysis import Analysis
+from toolkit.scoring.decision import decide
 from toolkit.scoring.gate import Gate
 from toolkit.suite.cells import inert
 
@@ -35,14 +36,23 @@ def export(analysis: Analysis, folder: Path, *, redact: bool, gate: Gate | None)
         _write_csv(folder / f"{name}.csv", columns, (list(map((row | errors).get, columns)) for row in table))
     write_text(folder / "summary.md", text.markdown(analysis, gate, redact=redact))
     write_text(folder / "report.html", page(analysis, gate, redact=redact))
+    file, variant = found_variant(analysis)
+    if variant and not redact:
+        write_text(folder / file, variant)
+    elif file:
+        (folder / file).unlink(missing_ok=True)  # it would be an earlier recommendation
 
 
-def offer_variant(path: Path, edits: Mapping[str, Any], comment: str = "") -> None:
-    """Write a recommended variant, named as its file is. With none to recommend, an earlier one's file goes."""
-    if edits:
-        write_text(path, comment + to_yaml({path.stem: dict(edits)}))
+def found_variant(analysis: Analysis) -> tuple[str, str]:
+    """The file in which a sweep or `improve` offers a variant, and its text, which is empty if none is recommended."""
+    if analysis.record.mixes:
+        name, comment = "swept", "# Not yet run together.\n"
+    elif analysis.record.tuned_on:
+        name, comment = "improved", ""
     else:
-        path.unlink(missing_ok=True)
+        return "", ""
+    edits = decide(analysis).edits
+    return f"{name}.yaml", comment + to_yaml({name: edits}) if edits else ""
 
 
 def _redacted(columns: list[str], row: Sequence[Any], aliases: dict[str, str]) -> list[Any]:

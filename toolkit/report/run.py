@@ -31,23 +31,28 @@ def _frame(rows: Iterable[Any], columns: list[str] | None = None) -> "DataFrame"
 class Run:
     """Replies, scored. Each method gives a DataFrame, and a notebook shows the run itself as a heat map."""
 
-    def __init__(
-        self, record: Record, *, verified: Callable[[], Record] | None = None, file: Path | None = None
-    ) -> None:
+    def __init__(self, record: Record, *, verified: Callable[[], Record] | None = None) -> None:
         """`verified` gives the same run on the model that answers today, where the cache leaves that in doubt."""
-        self._verified, self.file = verified, file
+        self._verified = verified
         self._hold(record)
 
     def _hold(self, record: Record) -> None:
         self.record, self.suite, self.analysis = record, record.suite, Analysis(record)
         self._last_gate: Gate | None = None  # one command asks for it three times
+        self._stamps: set[tuple[int, ...]] = set()  # of the files that hold this record
 
     @classmethod
     def load(cls, path: str | Path) -> "Run":
         """Open a run.json, or the folder that holds one. It needs no model and no suite."""
         path = Path(path).expanduser()
         path = path / "run.json" if path.is_dir() else path
-        return cls(Record.read(path), file=path.resolve())
+        run = cls(Record.read(path))
+        run._stamps.add(_stamp(path))
+        return run
+
+    def is_in(self, folder: Path) -> bool:
+        """Whether the folder's run.json is one that this run was read from or saved to."""
+        return (folder / "run.json").exists() and _stamp(folder / "run.json") in self._stamps
 
     @property
     def errors(self) -> int:
@@ -192,8 +197,7 @@ class Run:
             failed += [
                 f"{cell['parameter']} is worse than in the older run, under {cell['variant']} on {cell['model']}: "
                 f"{cell['before']:.0%} then and {cell['after']:.0%} now, on {cell['n']:,} paired samples."
-                for cell in gate.cells
-                if cell["verdict"] == "worse"
+                for cell in gate.falls
             ]
         if self.errors or not rows:
             failed.append(f"{self.errors} trials ended in error." if self.errors else "No labelled sample was scored.")
@@ -206,18 +210,12 @@ class Run:
         """
         from toolkit.report.export import export
 
-        folder, older = Path(folder).expanduser(), _opened(against)
-        if older and older.file == (folder / "run.json").resolve():
-            folder /= "new"
-        file = folder / "run.json"
-        if redact and file.exists():
-            raise ParamlabError(
-                f"{folder} holds a run.json, with every conversation. Write the redacted files to another folder."
-            )
-        if self.is_empty and (file.exists() or (folder / "report.html").exists()) and self.file != file.resolve():
+        folder = destination(folder, redact=redact, older=(older := _opened(against)))
+        if self.is_empty and holds_run(folder) and not self.is_in(folder):
             raise ParamlabError(f"no reply arrived, so the earlier run in {folder} stays as it is.")
-        if not redact:
-            self.record.write(file)  # first, since all the rest can be rebuilt from it
+        if not redact and not self.is_in(folder):
+            self.record.write(folder / "run.json")  # first, since all the rest can be rebuilt from it
+            self._stamps.add(_stamp(folder / "run.json"))
         export(self.analysis, folder, redact=redact, gate=self._gate(older))
         return folder / "report.html"
 
@@ -246,3 +244,25 @@ class Run:
 
 def _opened(older: "Older") -> Run | None:
     return older if older is None or isinstance(older, Run) else Run.load(older)
+
+
+def _stamp(file: Path) -> tuple[int, ...]:
+    """What tells a file, under any of its names, from one that took its place."""
+    status = file.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def holds_run(folder: Path) -> bool:
+    return (folder / "run.json").exists() or (folder / "report.html").exists()
+
+
+def destination(folder: str | Path, *, redact: bool, older: Run | None) -> Path:
+    """Where the files of a run go, when they are asked for in this folder."""
+    folder = Path(folder).expanduser()
+    if older and older.is_in(folder):
+        folder /= "new"
+    if redact and (folder / "run.json").exists():
+        raise ParamlabError(
+            f"{folder} holds a run.json, with every conversation. Write the redacted files to another folder."
+        )
+    return folder

@@ -83,7 +83,7 @@ def conclusion(analysis: Analysis, gate: Gate | None = None) -> str:
         return "No reply arrived." if is_empty else "No sample has a label yet, so there is no accuracy to report."
     decision = decide(analysis, gate=gate)
     sentences = [
-        _recommendation(analysis, decision),
+        _recommendation(analysis, decision, gate),
         *(_against_older(gate) if gate else ()),
         *(_held_out(analysis, decision) if analysis.record.tuned_on else ()),
         *(f"On {model}, {_verdicts(analysis, model)}" for model in analysis.models),
@@ -98,7 +98,9 @@ def to_ship(analysis: Analysis, gate: Gate | None = None) -> dict[str, str]:
     return {path: edit if isinstance(edit, str) else to_json(edit) for path, edit in edits.items()}
 
 
-def _recommendation(analysis: Analysis, decision: Decision) -> str:
+def _recommendation(analysis: Analysis, decision: Decision, gate: Gate | None) -> str:
+    if gate and not decision.winners and any(cell["variant"] == BASELINE for cell in gate.falls):
+        return "Do not ship the baseline as it is."
     if lead := decision.lead:
         tools = [tool.name for tool in analysis.suite.tools if lead["parameter"] in tool.paths]
         kind = f" for {tools[0]}" if tools and analysis.suite.tools[1:] else ""
@@ -116,7 +118,7 @@ def _recommendation(analysis: Analysis, decision: Decision) -> str:
 
 def _against_older(gate: Gate) -> Iterator[str]:
     fallen = defaultdict(list)
-    for cell in (cell for cell in gate.cells if cell["verdict"] == "worse"):
+    for cell in gate.falls:
         fallen[Arm.of(cell)].append(f"{cell['parameter']} ({cell['before']:.0%} to {cell['after']:.0%})")
     for arm, rows in fallen.items():
         yield f"On {arm.model}, {arm} is worse than in the older run on {listing(rows, len(rows))}."
@@ -182,7 +184,7 @@ def warning(analysis: Analysis, *, redact: bool = False) -> str:
 
 def notes(analysis: Analysis, gate: Gate | None = None) -> Iterator[str]:
     record, samples = analysis.record, analysis.suite.samples
-    yield from gate.notes() if gate else ()
+    yield from _gate_notes(gate) if gate else ()
     if record.tuned_on:
         yield (
             f"The wordings were tuned on {record.tuned_on} other samples, and may quote their values. "
@@ -196,6 +198,9 @@ def notes(analysis: Analysis, gate: Gate | None = None) -> Iterator[str]:
         )
     if analysis.valueless:
         yield f"Untested, since no sample gives a value: {listing(analysis.valueless, 6)}."
+    called = {call.tool for sample in samples if sample.is_scored for call in sample.expect or ()}
+    if labelled and (idle := [tool.name for tool in analysis.suite.tools if tool.name not in called]):
+        yield f"Untested, since no labelled sample that was run calls for them: {listing(idle, 6)}."
     if skipped := sum(bool(sample.skip) for sample in samples):
         yield f"{skipped:,} of {len(samples):,} samples are marked skip and were not run."
     if drafts := sum(sample.is_draft and not sample.skip for sample in samples):
@@ -218,6 +223,19 @@ def notes(analysis: Analysis, gate: Gate | None = None) -> Iterator[str]:
             "The local model is small, and a wording that wins on it may lose on another. "
             "Switch to the model you ship with --model NAME, Model(NAME) or PARAMLAB_MODEL."
         )
+
+
+def _gate_notes(gate: Gate) -> Iterator[str]:
+    new = gate.new
+    yield f"{min(gate.paired.values(), default=0):,} of {gate.labelled:,} labelled samples pair with the older run."
+    for arm in (arm for arm in new.arms if gate.paired and arm not in gate.paired):
+        yield f"{arm} on {arm.model} is not in the older run, and was not compared."
+    for model in dict.fromkeys(arm.model for arm in gate.paired):
+        if blind := [row for row in new.rows if (model, row) not in gate.guarded and row not in new.valueless]:
+            yield f"On {model}, even a fall to 0% could be luck, and would pass, in {listing(blind, 6)}."
+        then, now = gate.answered_by(model)
+        if then != now and not (then == model and now.startswith(model)):  # 0.1.0 kept no server's fuller name
+            yield f"The model changed: the older run is of {then}, and this one of {now}."
 
 
 def _provenance(analysis: Analysis, cached: int) -> str:

@@ -85,11 +85,16 @@ class Plan:
                     key = sha256(b"%b%b%b%d" % (identity, tools, messages, repeat)).digest()[:20]
                     self.jobs.append(Job(model, variant, sample, repeat, request, key, tokens))
 
-    def estimate(self) -> Estimate:
+    def estimate(self, *, verify: bool = False) -> Estimate:
+        """With `verify`, as for a gate, a hosted model is called at least once, and for each reply that has no date."""
         jobs = {job.key: job for job in self.jobs}
         with cache.opened(in_use=self.use_cache) as store:
             cached = store.find(list(jobs))
         new = [job for key, job in jobs.items() if key not in cached]
+        for model in (model for model in self.models if verify and not model.is_local):
+            own = [job for key, job in jobs.items() if job.model is model and key in cached]
+            undated = [job for job in own if not cached[job.key].date]
+            new += undated if undated or any(job.model is model for job in new) else own[:1]
         costs = [likely_cost(job) for job in new]
         cost = None if None in costs else sum(filter(None, costs))
         return Estimate(len(self.jobs), len(new), sum(job.tokens + USUAL_OUTPUT_TOKENS for job in new), cost)

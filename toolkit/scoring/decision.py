@@ -41,8 +41,8 @@ def decide(analysis: Analysis, *, gate: Gate | None = None, model: str | None = 
     for cell in analysis.comparison:
         compared[Candidate(*Arm.of(cell)[1:])].append(cell)
     harms = {candidate: _harm(analysis, candidate, cells) for candidate, cells in compared.items()}
-    fallen = (cell["variant"] for cell in (gate.cells if gate else ()) if cell["verdict"] == "worse")
-    harms |= {Candidate(variant, ""): "it is worse than in the older run" for variant in fallen}
+    if gate:
+        harms |= {Candidate(cell["variant"], ""): "it is worse than in the older run" for cell in gate.falls}
     own = {
         candidate: [cell for cell in cells if model in (None, cell["model"])] for candidate, cells in compared.items()
     }

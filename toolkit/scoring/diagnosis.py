@@ -97,7 +97,7 @@ def _confusion(score: Score, others: tuple[Score, ...]) -> str | None:
     expected, actual = score.expected, score.actual
     if expected is ABSENT or actual is ABSENT:
         return None
-    for other in others:
+    for other in (other for other in others if other.kind == "leaf"):  # an extra key's name is the sample's own
         if other.parameter != score.parameter and other.outcome != "correct" and other.expected is not ABSENT:
             swapped = other.actual is not ABSENT and matches(expected, other.actual)
             if swapped and matches(other.expected, actual):

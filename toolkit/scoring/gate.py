@@ -1,6 +1,6 @@
 """A run set against an older one. It passes only on what it compared."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 from toolkit.files import Json
@@ -30,6 +30,10 @@ class Gate:
             return arm._replace(model="local")
         return arm._replace(model=labels[0]) if len(labels) == 1 else arm
 
+    def answered_by(self, model: str) -> tuple[str, str]:
+        """The model behind a name in the older run, and now."""
+        return self.old.answering(self._earlier(Arm(model, "")).model), self.new.answering(model)
+
     def _compare(self, arm: Arm, earlier: Arm) -> None:
         new, (samples, paths) = self.new, self._pairing
         answered = [
@@ -48,13 +52,28 @@ class Gate:
     def cells(self) -> list[Json]:
         return judged(self._contrasts.values(), self.new.rows, falls_only=True)
 
+    @property
+    def falls(self) -> list[Json]:
+        return [cell for cell in self.cells if cell["verdict"] == "worse"]
+
+    @cached_property
+    def guarded(self) -> set[tuple[str, str]]:
+        """The models and rows that would be `worse` if every reply were wrong."""
+        fallen = (
+            each._replace(after={row: tally.all_wrong() for row, tally in each.before.items()})
+            for each in self._contrasts.values()
+        )
+        cells = judged(fallen, self.new.rows, falls_only=True)
+        return {(cell["model"], cell["parameter"]) for cell in cells if cell["verdict"] == "worse"}
+
     @cached_property
     def flaw(self) -> str:
         """Why passing would mean nothing, if it would."""
+        if self.new.record.mixes or self.old.record.mixes:
+            return "a sweep mixes its wordings, so it cannot be compared with another run. Use `paramlab run` for both."
         for model in self.new.models:
             if not any(arm.model == model for arm in self.paired):
-                cause = "is a sweep" if self.old.record.mixes else f"has only {', '.join(self.old.models)}"
-                return f"nothing was compared on {model}: the older run {cause}."
+                return f"nothing was compared on {model}: the older run has only {', '.join(self.old.models)}."
         for arm, paired in self.paired.items():
             if paired < LEAST_PAIRED * self.labelled:
                 same = len(self._pairing.samples)
@@ -67,28 +86,13 @@ class Gate:
                     f"only {paired:,} of {self.labelled:,} labelled samples pair with the older run under "
                     f"{arm.variant}, and a gate takes four fifths: {why}. Make the older run again on these samples."
                 )
-        fallen = (
-            each._replace(after={row: tally.all_wrong() for row, tally in each.before.items()})
-            for each in self._contrasts.values()
-        )
-        could_fail = {
-            cell["model"] for cell in judged(fallen, self.new.rows, falls_only=True) if cell["verdict"] == "worse"
-        }
+        could_fail = {model for model, _ in self.guarded}
         if blind := [model for model in self.new.models if model not in could_fail]:
             return (
                 f"the gate could not have failed on {blind[0]}: the older run got too few different samples right, "
                 "so even a fall to 0% could be luck. Add samples, or gate on a share with --fail-under."
             )
         return ""
-
-    def notes(self) -> Iterator[str]:
-        yield f"{min(self.paired.values(), default=0):,} of {self.labelled:,} labelled samples pair with the older run."
-        for arm in (arm for arm in self.new.arms if arm not in self.paired):
-            yield f"{arm} on {arm.model} is not in the older run, and was not compared."
-        for model in dict.fromkeys(arm.model for arm in self.paired):
-            then, now = self.old.answering(self._earlier(Arm(model, "")).model), self.new.answering(model)
-            if then != now and not (then == model and now.startswith(model)):  # 0.1.0 kept no server's fuller name
-                yield f"The model changed: the older run is of {then}, and this one of {now}."
 
 
 def _wordings(tools: Iterable[Tool]) -> Json:

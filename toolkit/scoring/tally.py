@@ -29,7 +29,8 @@ def _bits(grade: Grade) -> Iterator[tuple[str, int]]:
         if kind == "leaf":
             invented = not correct and actual is not ABSENT
             bits = correct + _CALLED_FOR * called_for + _INVENTED * invented + _CALLED * (outcome != "not_called")
-            yield parameter, bits + _HAS_VALUE * (invented or expected is not ABSENT)
+            is_tested = expected is not ABSENT or outcome not in ("correct", "not_called")
+            yield parameter, bits + _HAS_VALUE * is_tested
         elif kind == "asked":
             yield HELD_BACK, correct
 
@@ -64,7 +65,7 @@ class Tally:
 
     @property
     def has_value(self) -> bool:
-        """Whether any label gives the parameter a value, or any reply wrongly does."""
+        """Whether any label gives the parameter a value, or any call gets it wrong."""
         return bool((self._packed & _HAS_VALUE).any())
 
     def all_wrong(self) -> "Tally":
