@@ -233,3 +233,14 @@ def test_a_gate_trusts_no_cached_reply_when_the_name_of_who_answers_goes_or_come
     assert paramlab("run g --against old")[0] == 1 and len(server.seen) == 24
     server.script, server.answering = right, "m-1"
     assert paramlab("run g --against old")[0] == 0 and len(server.seen) == 48
+
+
+def test_a_variant_that_is_named_must_be_judged(old, paramlab):
+    Suite.load("g").with_variant("new", {"city": "A city."}).save()
+    assert paramlab("run g --against old")[0] == paramlab("run g --against old --variant new --fail-under 0.9")[0] == 0
+    assert paramlab("run g --against old --variant new")[0] == 2
+
+
+def test_a_rescored_run_learns_who_answers_too(old, server):
+    server.script, server.answering = wrong, "m-2"
+    assert run(Suite.load("g")).rescored(Suite.load("g")).failures(under=0.9)

@@ -37,8 +37,7 @@ def scripted(server, monkeypatch):
 def test_the_quick_start_on_the_local_model(tmp_path):
     execute(copied(QUICKSTART, tmp_path))
     result = Run.load(tmp_path / "out/quickstart")
-    origin = result.accuracy().loc["search_flights.origin"]
-    assert result.errors == 0 and origin.iso > origin.baseline
+    assert result.errors == 0 and result.decision.action == "ship"  # its text explains a ▲
 
 
 @needs_promptl

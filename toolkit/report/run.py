@@ -167,7 +167,9 @@ class Run:
         samples = [new if (new := now.get(old.id)) and new.says_the_same(old) else old for old in self.suite.samples]
         paths = [path for path in suite.presence_only if any(path in tool.paths for tool in self.suite.tools)]
         relabelled = self.suite.with_samples(samples).with_settings(presence_only=sorted(paths) or None)
-        return Run(replace(self.record, suite=relabelled.check()))
+        verify = self._verified
+        verified = (lambda: replace(verify(), suite=relabelled)) if verify else None
+        return Run(replace(self.record, suite=relabelled.check()), verified=verified)
 
     def failures(
         self,
@@ -194,6 +196,8 @@ class Run:
         if gate := self._gate(against):
             if gate.flaw and not self.errors:
                 raise ParamlabError(gate.flaw)
+            if under is None and (unjudged := set(variants) - {arm.variant for arm in gate.paired}):
+                raise ParamlabError(f"the older run has no variant {min(unjudged)!r}, so the gate cannot judge it.")
             failed += [
                 f"{cell['parameter']} is worse than in the older run, under {cell['variant']} on {cell['model']}: "
                 f"{cell['before']:.0%} then and {cell['after']:.0%} now, on {cell['n']:,} paired samples."
