@@ -5,7 +5,7 @@ from typing import Any
 
 from toolkit.experiments.evidence import corrections, cost, example_calls, extent_advice, shared_form
 from toolkit.files import to_json
-from toolkit.report.summary import listing
+from toolkit.report.phrases import listing
 from toolkit.schema.conditions import in_words, needed_when
 from toolkit.schema.lint import lint_tool
 from toolkit.schema.lint.targets import AZURE_DESCRIPTION_LENGTH

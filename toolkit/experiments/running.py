@@ -95,16 +95,18 @@ def with_progress(runner: Runner) -> None:
     from tqdm.auto import tqdm
 
     names = printable(", ".join(model.label for model in runner.plan.models))
-    form = "{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total} [{elapsed}<{remaining}]"
+    counts = "{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total}"
     with (
         suppress(BrokenPipeError),
-        tqdm(desc=names, total=runner.total, initial=runner.done, bar_format=form, smoothing=0) as bar,
+        tqdm(desc=names, total=runner.total, initial=runner.done, bar_format=counts, smoothing=0) as bar,
     ):
         is_over = False
         while not is_over:
             is_over = runner.wait(0.1)
             if bar.n == bar.initial:  # downloading and loading a model say nothing of its pace
                 bar.start_t = bar.last_print_t = time()
+            elif bar.n > bar.initial + 8:  # nor do the first replies, which wait for the tools to be read
+                bar.bar_format = counts + " [{elapsed}<{remaining}]"
             bar.update(runner.done - bar.n if is_over else max(0, runner.progress - bar.n))
     quietly(runner)  # where nobody reads the bar any more
 

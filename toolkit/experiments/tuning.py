@@ -13,7 +13,7 @@ from toolkit.experiments.running import Watch, carry_out
 from toolkit.experiments.sweeping import sweep_plan
 from toolkit.models import Model
 from toolkit.report import Run
-from toolkit.report.summary import warning
+from toolkit.report.notes import warning
 from toolkit.runs.plan import Plan
 from toolkit.runs.runner import Runner
 from toolkit.schema.tool import find

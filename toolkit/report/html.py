@@ -11,7 +11,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from toolkit.files import Json, to_json
-from toolkit.report import summary, text
+from toolkit.report import text
+from toolkit.report.conclusion import conclusion, to_ship
+from toolkit.report.grid import Cell, grids
+from toolkit.report.notes import notes, warning
+from toolkit.report.phrases import chance, points
 from toolkit.scoring.analysis import Analysis
 from toolkit.scoring.gate import Gate
 from toolkit.scoring.tally import SUMMARY_ROWS
@@ -35,8 +39,8 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["chance"] = summary.chance
-    environment.filters.update(points=summary.points, percent=lambda share: "–" if share is None else f"{share:.0%}")
+    environment.filters["chance"] = chance
+    environment.filters.update(points=points, percent=lambda share: "–" if share is None else f"{share:.0%}")
     environment.globals.update(SUMMARY_ROWS=SUMMARY_ROWS, LEGEND=text.LEGEND)
     return environment
 
@@ -47,13 +51,13 @@ def style() -> str:
     return (ASSETS / "style.css").read_text(encoding="utf-8")
 
 
-def cells(analysis: Analysis) -> list[summary.Cell]:
+def cells(analysis: Analysis) -> list[Cell]:
     """The heat map's cells, in the order of their `data-cell` numbers."""
-    return [cell for grid in summary.grids(analysis) for row in grid.rows.values() for cell in row if cell]
+    return [cell for grid in grids(analysis) for row in grid.rows.values() for cell in row if cell]
 
 
 def heat_map(analysis: Analysis) -> str:
-    return templates().get_template("heat_map.html").render(grids=summary.grids(analysis))
+    return templates().get_template("heat_map.html").render(grids=grids(analysis))
 
 
 def word_diff(old: str, new: str) -> Markup:
@@ -76,11 +80,11 @@ def fragment(analysis: Analysis) -> str:
 def headline(analysis: Analysis, gate: Gate | None, *, redact: bool) -> Json:
     return {
         "style": Markup(style()),
-        "conclusion": summary.conclusion(analysis, gate),
-        "to_ship": {} if redact else summary.to_ship(analysis, gate),
-        "warning": summary.warning(analysis, redact=redact),
-        "notes": list(summary.notes(analysis, gate)),
-        "grids": summary.grids(analysis),
+        "conclusion": conclusion(analysis, gate),
+        "to_ship": {} if redact else to_ship(analysis, gate),
+        "warning": warning(analysis, redact=redact),
+        "notes": list(notes(analysis, gate)),
+        "grids": grids(analysis),
     }
 
 

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from toolkit.errors import ParamlabError, refuse_unknown
-from toolkit.report import effects, summary, tables, text
+from toolkit.report import effects, tables, text
+from toolkit.report.conclusion import conclusion
+from toolkit.report.grid import grids
 from toolkit.runs.record import Record
 from toolkit.schema.variant import BASELINE, Edits
 from toolkit.scoring import diagnosis
@@ -70,20 +72,20 @@ class Run:
 
     @property
     def conclusion(self) -> str:
-        return summary.conclusion(self.analysis)
+        return conclusion(self.analysis)
 
     def accuracy(self, figure: str = "accuracy") -> "DataFrame":
         """Parameter by variant. `figure` may be any column of `figures()`, such as `when_given`."""
         import pandas as pd
 
         refuse_unknown([figure], tables.COLUMNS["accuracy"][3:], "figure")
-        grids = summary.grids(self.analysis)
+        by_model = grids(self.analysis)
         table = {
             (grid.model, variant): {row: c.figures[figure] for row, cells in grid.rows.items() if (c := cells[place])}
-            for grid in grids
+            for grid in by_model
             for place, variant in enumerate(grid.variants)
         }
-        rows = dict.fromkeys(row for grid in grids for row in grid.rows)
+        rows = dict.fromkeys(row for grid in by_model for row in grid.rows)
         frame = pd.DataFrame(table, index=pd.Index(rows, name="parameter"), dtype=float)
         frame.columns = pd.MultiIndex.from_tuples(table, names=["model", "variant"])
         return frame if len(self.analysis.models) > 1 else frame.droplevel("model", axis=1)

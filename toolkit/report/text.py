@@ -5,7 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from toolkit.errors import printable
 from toolkit.files import Json
-from toolkit.report import effects, summary, tables
+from toolkit.report import effects, tables
+from toolkit.report.conclusion import conclusion, to_ship
+from toolkit.report.grid import Grid, grids
+from toolkit.report.notes import notes, warning
+from toolkit.report.phrases import chance, listing, points
 from toolkit.scoring.analysis import Analysis
 from toolkit.scoring.gate import Gate
 from toolkit.scoring.tally import WHOLE_CALL
@@ -14,7 +18,7 @@ LEGEND = "▲ better and ▼ worse than the baseline, by more than luck."
 Rows = list[list[str]]
 
 
-def _grid(grid: summary.Grid) -> Rows:
+def _grid(grid: Grid) -> Rows:
     body = ([name, grid.n(name), *(str(cell or "") for cell in cells)] for name, cells in grid.rows.items())
     return [[grid.model, "n", *grid.variants], *body]
 
@@ -27,9 +31,9 @@ def changes(cells: Sequence[Json]) -> Rows:
             " ".join(filter(None, [cell["model"] if several else "", cell["variant"], cell.get("changed")])),
             cell["parameter"],
             cell["verdict"],
-            f"{summary.points(cell['delta'])} ({summary.points(cell['low'])} to {summary.points(cell['high'])})",
+            f"{points(cell['delta'])} ({points(cell['low'])} to {points(cell['high'])})",
             f"{cell['fixed']}/{cell['broken']}",
-            summary.chance(cell["p"]),
+            chance(cell["p"]),
             cell["note"],
         ]
         for cell in cells
@@ -49,8 +53,8 @@ def against(gate: Gate, *, redact: bool) -> Rows:
             f"{cell['after']:.0%}",
             f"{cell['n']:,}",
             cell["verdict"],
-            summary.chance(cell["p"]),
-            summary.listing(cell["broke"], 8),
+            chance(cell["p"]),
+            listing(cell["broke"], 8),
         ]
         for cell in tables.against(gate, redact=redact)
         if cell["parameter"] == WHOLE_CALL or cell["broke"] or cell["verdict"] == "better"
@@ -59,9 +63,9 @@ def against(gate: Gate, *, redact: bool) -> Rows:
 
 
 def _tables(analysis: Analysis, gate: Gate | None, redact: bool) -> Iterator[tuple[str, Rows]]:
-    if not redact and (wordings := summary.to_ship(analysis, gate)):
+    if not redact and (wordings := to_ship(analysis, gate)):
         yield "", [["path", "wording to ship"], *map(list, wordings.items())]
-    for grid in summary.grids(analysis):
+    for grid in grids(analysis):
         yield "", _grid(grid)
     yield LEGEND, changes(analysis.comparison)
     if gate:
@@ -78,10 +82,10 @@ def aligned(rows: Rows) -> str:
 
 def plain(analysis: Analysis, gate: Gate | None = None, *, redact: bool = False) -> str:
     parts = [
-        printable(summary.conclusion(analysis, gate)),
+        printable(conclusion(analysis, gate)),
         *(f"{title}\n{aligned(rows)}".lstrip("\n") for title, rows in _tables(analysis, gate, redact) if rows),
-        printable("\n".join(summary.notes(analysis, gate))),
-        printable(summary.warning(analysis, redact=redact)),
+        printable("\n".join(notes(analysis, gate))),
+        printable(warning(analysis, redact=redact)),
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -96,12 +100,12 @@ def _escaped(text: str) -> str:
 
 
 def markdown(analysis: Analysis, gate: Gate | None = None, *, redact: bool = False) -> str:
-    parts = [f"## Tool parameters: {_escaped(analysis.suite.name)}", _escaped(summary.conclusion(analysis, gate))]
-    if warning := summary.warning(analysis, redact=redact):
-        parts.append(f"**{_escaped(warning)}**")
+    parts = [f"## Tool parameters: {_escaped(analysis.suite.name)}", _escaped(conclusion(analysis, gate))]
+    if incomplete := warning(analysis, redact=redact):
+        parts.append(f"**{_escaped(incomplete)}**")
     for title, rows in _tables(analysis, gate, redact):
         if rows:
             lines = [f"| {' | '.join(map(_escaped, row))} |" for row in rows]
             parts += [title, "\n".join([lines[0], "| --- " * len(rows[0]) + "|", *lines[1:]])]
-    parts.append("\n".join(f"- {_escaped(note)}" for note in summary.notes(analysis, gate)))
+    parts.append("\n".join(f"- {_escaped(note)}" for note in notes(analysis, gate)))
     return "\n\n".join(filter(None, parts)) + "\n"

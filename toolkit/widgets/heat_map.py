@@ -2,7 +2,10 @@
 
 import re
 
-from toolkit.report import Run, html, summary
+from toolkit.report import Run, html
+from toolkit.report.conclusion import to_ship
+from toolkit.report.grid import Cell
+from toolkit.report.notes import warning
 from toolkit.schema.variant import BASELINE
 from toolkit.widgets.markup import Html, el, from_report, joined
 from toolkit.widgets.state import State
@@ -28,11 +31,11 @@ class HeatMap(View):
     def _headline(self, run: Run, outdated: set[str]) -> Html:
         if self.state.running and run.errors:  # a verdict that is looked for again and again turns up by luck
             return el("p.conclusion", "So far. Wait for the end before you trust a difference.")
-        warning, names = summary.warning(run.analysis), ", ".join(filter(outdated.__contains__, run.record.variants))
+        incomplete, names = warning(run.analysis), ", ".join(filter(outdated.__contains__, run.record.variants))
         return joined(
             el("p.conclusion", run.conclusion),
-            (el("p", el("code", path), " ", wording) for path, wording in summary.to_ship(run.analysis).items()),
-            warning and el("div.finding.bad", warning),
+            (el("p", el("code", path), " ", wording) for path, wording in to_ship(run.analysis).items()),
+            incomplete and el("div.finding.bad", incomplete),
             names and el("div.finding.warn", f"Outdated by your edits: {names}. Run again to bring it up to date."),
         )
 
@@ -50,6 +53,6 @@ class HeatMap(View):
                 self.state.cell, self.state.tab = key(cell), "Results"
 
 
-def key(cell: summary.Cell) -> tuple[object, ...]:
+def key(cell: Cell) -> tuple[object, ...]:
     """What names a cell from one run to the next."""
     return cell.arm, cell.figures["parameter"]

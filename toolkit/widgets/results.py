@@ -7,8 +7,11 @@ import ipywidgets as w
 
 from toolkit.errors import ParamlabError
 from toolkit.files import to_json
-from toolkit.report import Run, summary, tables
+from toolkit.report import Run, tables
+from toolkit.report.grid import Cell
+from toolkit.report.notes import notes
 from toolkit.report.page import page
+from toolkit.report.phrases import points
 from toolkit.scoring import diagnosis
 from toolkit.scoring.analysis import Miss
 from toolkit.scoring.tally import SUMMARY_ROWS
@@ -58,10 +61,10 @@ class Results(Panel):
         has_winners = run.record.mixes and not self.state.running and run.winners()
         self.notes.show(
             bool(has_winners) and el("div.actions", action("Combine the winners in a new variant", "winners")),
-            map(hint, summary.notes(run.analysis)),
+            map(hint, notes(run.analysis)),
         )
 
-    def _detail(self, run: Run, cell: summary.Cell) -> Html:
+    def _detail(self, run: Run, cell: Cell) -> Html:
         row, suite = cell.figures["parameter"], self.suite
         misses = _misses(run, cell)
         if self._grouped[0] != (source := (run, suite, key(cell))):
@@ -95,7 +98,7 @@ class Results(Panel):
             not misses and cell.figures["accuracy"] == 1 and hint("Nothing went wrong here."),
         )
 
-    def _row(self, run: Run, cell: summary.Cell, name: str, miss: Miss) -> Html:
+    def _row(self, run: Run, cell: Cell, name: str, miss: Miss) -> Html:
         found = tables.miss(run.analysis, cell.arm, cell.figures["parameter"], "", miss)
         what = "value" if labels.is_about_one_value(miss) else "whole reply"
         accept = action("Accept", "accept", name, look="quiet", title=f"The label was wrong: take the model's {what}")
@@ -143,7 +146,7 @@ class Results(Panel):
         self.notes.download("report.html", page(self._run.analysis, None, redact=self.redact.value))
 
 
-def _misses(run: Run, cell: summary.Cell) -> list[Miss]:
+def _misses(run: Run, cell: Cell) -> list[Miss]:
     by_arm, row = run.analysis.misses, cell.figures["parameter"]
     if cell.arm in by_arm:
         return by_arm[cell.arm].get(row, [])
@@ -157,14 +160,14 @@ def _suspects(run: Run) -> set[tuple[str, str]]:
     return {(row["sample"], row["parameter"]) for row in diagnosis.suspect_labels(run.analysis)}
 
 
-def verdict(cell: summary.Cell) -> Html:
+def verdict(cell: Cell) -> Html:
     if not (change := cell.change):
         return Html()
     tone = {"better": "good", "worse": "bad"}.get(change["verdict"], "")
-    return chip(f"{cell.sign} {summary.points(change['delta'])} points, {change['verdict']}".strip(), tone)
+    return chip(f"{cell.sign} {points(change['delta'])} points, {change['verdict']}".strip(), tone)
 
 
-def _figures(cell: summary.Cell) -> Html:
+def _figures(cell: Cell) -> Html:
     figures, change = cell.figures, cell.change
     shares = [("accuracy", figures["accuracy"]), *((name, figures[each]) for each, name in _BESIDE.items())]
     return joined(

@@ -7,7 +7,8 @@ from threading import RLock
 from traitlets import Bool, HasTraits, Instance, Unicode
 
 from toolkit.models import Model
-from toolkit.report import Run, html, summary
+from toolkit.report import Run, html
+from toolkit.report.grid import Cell
 from toolkit.schema.tool import Parameter, Tool, find
 from toolkit.suite import Suite
 from toolkit.widgets.freshness import outdated, relabelled
@@ -35,7 +36,7 @@ class State(HasTraits):
         self.past: list[Suite] = []
         self.future: list[Suite] = []
         self._gesture: object = None
-        self.cells: list[summary.Cell] = []  # of the heat map, as of the last `results()`
+        self.cells: list[Cell] = []  # of the heat map, as of the last `results()`
         self._checked: tuple[Run, Suite, set[str]] | None = None
 
     @property

@@ -8,7 +8,8 @@ import ipywidgets as w
 
 from toolkit.errors import ParamlabError
 from toolkit.files import to_json
-from toolkit.report import html, summary
+from toolkit.report import html
+from toolkit.report.grid import Cell
 from toolkit.schema.tool import Tool
 from toolkit.schema.variant import BASELINE
 from toolkit.scoring.tally import RIGHT_TOOL
@@ -112,7 +113,7 @@ class Wordings(Panel):
         self.say(f"{name} is now the baseline.")
 
 
-def _figure(cell: summary.Cell, is_named: bool, is_outdated: bool) -> Html:
+def _figure(cell: Cell, is_named: bool, is_outdated: bool) -> Html:
     figures = cell.figures
     return el(
         f"div.score.{'stale' if is_outdated else ''}",

@@ -15,8 +15,8 @@ from toolkit.models.exchange import Request
 from toolkit.models.local.catalog import CATALOG
 from toolkit.models.local.prompt import Prompter
 from toolkit.models.local.runtime import genai, openvino, reason
-from toolkit.models.local.source import TOKENIZER, Source
-from toolkit.models.local.tokens import ELSEWHERE
+from toolkit.models.local.source import Source
+from toolkit.models.local.tokens import require_tokenizer
 
 BLOCK_TOKENS, SPARE_BLOCKS = 32, 32  # OpenVINO keeps the tokens that it is working on in blocks
 CACHE_GB = 1  # for those of a model that is not in the catalog, whose whole context might take all memory
@@ -25,9 +25,7 @@ STEP_TOKENS = 128  # bounds the time of one step, for which another caller has t
 
 class Engine:
     def __init__(self, source: Source) -> None:
-        if not (source.folder / TOKENIZER).exists():
-            raise ServiceError(f"{source.name} has no {TOKENIZER}, so its tokens cannot be assured. {ELSEWHERE}")
-        self._tokenizer = Tokenizer.from_file(str(source.folder / TOKENIZER))
+        self._tokenizer = Tokenizer.from_file(str(require_tokenizer(source.folder, source.name)))
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         about = genai.Tokenizer(source.folder)  # the pipeline demands one, and it knows the template and the end token

@@ -1,11 +1,13 @@
 """A model's own tokenizer. OpenVINO's splits text wrongly, in silence, for a model that it does not know."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 from toolkit.errors import ServiceError
+from toolkit.models.local.source import TOKENIZER
 
 ELSEWHERE = "Serve it with Ollama or llama.cpp, and give that address as the base URL."
 _CONTROL, _USER_DEFINED = 3, 4  # GGUF's types for the tokens that are matched whole
@@ -41,3 +43,9 @@ def from_gguf(fields: dict[str, Any]) -> Tokenizer:
     whole = [token for token, token_type in kinds if token_type in (_CONTROL, _USER_DEFINED)]
     tokenizer.add_special_tokens([AddedToken(token, normalized=False) for token in whole])
     return tokenizer
+
+
+def require_tokenizer(folder: Path, name: str) -> Path:
+    if not (file := folder / TOKENIZER).exists():
+        raise ServiceError(f"{name} has no {TOKENIZER}, so its tokens cannot be assured. {ELSEWHERE}")
+    return file

@@ -18,7 +18,7 @@ from toolkit.models.local.download import download
 from toolkit.models.local.process import Process
 from toolkit.models.local.quantize import write_gguf
 from toolkit.models.local.source import TOKENIZER, Source
-from toolkit.models.local.tokens import ELSEWHERE
+from toolkit.models.local.tokens import require_tokenizer
 
 
 def prepare(source: Source, stop: Event) -> None:
@@ -68,8 +68,7 @@ def _build(source: Source, stop: Event) -> None:
             _convert(gguf, source.name, stop)
         else:
             shutil.copytree(original, scratch, copy_function=shutil.copyfile, dirs_exist_ok=True)
-        if not (scratch / TOKENIZER).exists():
-            raise ServiceError(f"{source.name} has no {TOKENIZER}, so its tokens cannot be assured. {ELSEWHERE}")
+        require_tokenizer(scratch, source.name)
         for path in filter(Path.is_file, scratch.iterdir()):
             with path.open("r+b") as file:
                 os.fsync(file.fileno())
