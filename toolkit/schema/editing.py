@@ -7,8 +7,8 @@ from toolkit.files import Json, copied
 from toolkit.schema import conditions
 from toolkit.schema.keywords import alternatives, branches, declared, listed, merged, parts
 from toolkit.schema.references import Copies, discriminator
+from toolkit.schema.tool import Keys
 
-Keys = tuple[str, ...]
 _ABOUT_THE_PROPERTY = ("description", "default", "title", "examples")
 _DEPENDENCIES = ("dependentRequired", "dependentSchemas", "dependencies")
 # The keywords that lead to more about the same parameter.

@@ -8,10 +8,10 @@ from typing import Any
 
 from toolkit.errors import ParamlabError, located, refuse_unknown
 from toolkit.files import Json, to_json
-from toolkit.schema.editing import Draft, Keys
+from toolkit.schema.editing import Draft
 from toolkit.schema.keywords import listed
 from toolkit.schema.soundness import KEYWORDS
-from toolkit.schema.tool import Parameter, Tool, candidates, find
+from toolkit.schema.tool import Keys, Parameter, Tool, candidates, find
 
 BASELINE = "baseline"
 Edits = Mapping[str, str | Json]

@@ -74,6 +74,7 @@ def _add_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path, config: Json, pre_
 
 def _add_tensors(writer: gguf.GGUFWriter, path: Path, config: Json, progress: type[Any]) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    scales = _scales(config)
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     with safe_open(path, "numpy") as file:
         keys = file.keys()
@@ -83,7 +84,7 @@ def _add_tensors(writer: gguf.GGUFWriter, path: Path, config: Json, progress: ty
         for layer, tensor in _as_llama(key.removesuffix(".weight"), stored):
             kind, name = layer.rpartition(".")[2], f"{names[layer]}.weight"
             tensor = _interleaved(tensor, heads[kind]) if kind in heads else tensor
-            scale = _scales(config).get(kind, 1)
+            scale = scales.get(kind, 1)
             if tensor.ndim == 1:
                 writer.add_tensor(name, tensor.astype(np.float32) * scale)
             else:  # a slice at a time, since the embedding alone is 400 MB in 32 bits
