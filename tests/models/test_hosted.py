@@ -400,3 +400,23 @@ def test_a_variant_that_ollama_drops_is_untested(server):
     assert "bounds is untested" in repr(result)
     long = Suite([BOOK], [sample("word " * 500)])
     assert "Ollama cut" in run(long, Model("m", base_url=server.url)).trials().reason[0]
+
+
+def test_a_proxy_in_the_environment_is_used_unless_the_host_is_exempt(server, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", server.url.removeprefix("http://").removesuffix("/v1"))
+    run(cities(1), Model("m", base_url=server.url), cache=False)
+    assert server.seen[-1].path == f"{server.url}/chat/completions"  # a proxy is asked for the whole address
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    run(cities(1), Model("m", base_url=server.url), cache=False)
+    assert server.seen[-1].path == "/v1/chat/completions"
+
+
+def test_the_organisation_goes_to_openai(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
+    transport, requests = recording(completion("/responses", "Hi"))
+    run(cities(1), Model("m", transport=transport))
+    assert requests[0].headers["openai-organization"] == "org-1"
+    assert requests[0].headers["authorization"] == f"Bearer {KEY}"

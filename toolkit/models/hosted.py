@@ -1,23 +1,20 @@
-"""A hosted model's connection, and the secrets that are kept out of its errors.
-
-The openai SDK gives the HTTP client and the headers. Its request builder is passed over: it would take three times as
-long as all the rest of a call, and its retries would turn a bad generation into a pass.
-"""
+"""A hosted model: its headers, what its responses mean, and the secrets that are kept out of its errors."""
 
 import asyncio
 import json
+import os
 import re
 from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from threading import Event
-from urllib.parse import parse_qsl, quote_plus, unquote, urlsplit
+from urllib.parse import parse_qsl, quote_plus, unquote, urlencode, urlsplit
 
 from toolkit.errors import ParamlabError
 from toolkit.files import Json
 from toolkit.messages import text_of
 from toolkit.models.apis import APIS
+from toolkit.models.connection import Stalled, Unreachable, connected
 from toolkit.models.exchange import Deliver, Reply, Request
 from toolkit.models.failures import Failure, failure_of
 from toolkit.models.history import mended
@@ -26,12 +23,11 @@ from toolkit.models.pacing import Pace
 from toolkit.models.sender import Sender
 
 _SECRET_IN_QUERY = re.compile("[^=]*(key|token|sig|secret|pass|code)", re.I)
+_OPENAI_HEADER_VARIABLES = {"OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS"}
 _OLLAMA_CUT = "Ollama cut the conversation to fit its context. Raise OLLAMA_CONTEXT_LENGTH."
 
 
 class HostedBackend:
-    """The HTTP libraries are imported late, since a cached run needs none."""
-
     underway = 0.0
     _sender: Sender | None = None
 
@@ -53,34 +49,22 @@ class HostedBackend:
             self._sender.is_abandoned = True
 
     async def _answer(self, requests: Sequence[Request], deliver: Deliver, stop: Event) -> None:
-        import httpx2
-        import openai
-
         model, self._key, self._headers = self._model, self._model.credentials(), self._model.headers()
-        if model.transport:
-            self._http = httpx2.AsyncClient(transport=model.transport)
-        else:
-            self._http = openai.DefaultAioHttpClient(follow_redirects=False, limits=httpx2.Limits(max_connections=None))
-        # The SDK takes the organisation and other headers from the environment. Those are not for strangers.
-        is_trusted = model.is_usual_endpoint and self._api.provider == "OPENAI"
-        headers = {
-            name.lower(): value
-            for name, value in openai.AsyncOpenAI(api_key="unused", http_client=self._http).default_headers.items()
-            if isinstance(value, str) and (is_trusted or name.lower() in ("accept", "content-type", "user-agent"))
-        }
-        headers.pop("authorization", None)
-        headers |= self._api.headers(self._key)
-        if self._login and not self._key:
-            headers["authorization"] = f"Basic {self._encoded_login}"
-        headers |= self._headers
-        url = httpx2.URL(model.endpoint + self._api.path, params=tuple(self._query))
-        extensions = {"timeout": httpx2.Timeout(model.timeout, connect=10).as_dict()}
-        self._http_request = partial(httpx2.Request, "POST", url, headers=headers, extensions=extensions)
+        url = model.endpoint + self._api.path + (f"?{urlencode(self._query)}" if self._query else "")
         self._mended: dict[int, list[Json]] = {}  # by the id() of the conversation that each stands for
-        async with self._http:
+        async with connected(url, self._all_headers(), model.timeout, model.transport) as self._connection:
             pace = Pace(model.concurrency, model.timeout)
             self._sender = Sender(model.label, self._send, pace, deliver, stop)
             await self._sender.send_all(requests)
+
+    def _all_headers(self) -> dict[str, str]:
+        headers = {"accept": "application/json", "content-type": "application/json", "user-agent": "paramlab"}
+        if self._model.is_usual_endpoint and self._api.provider == "OPENAI":  # they are not for strangers
+            headers |= _openai_headers()
+        headers |= self._api.headers(self._key)
+        if self._login and not self._key:
+            headers["authorization"] = f"Basic {self._encoded_login}"
+        return headers | self._headers
 
     async def _send(self, request: Request) -> Reply | Failure:
         messages = self._mended.get(id(request.messages), request.messages)
@@ -104,23 +88,20 @@ class HostedBackend:
         return outcome
 
     async def _post(self, content: bytes) -> Reply | Failure:
-        from aiohttp import ClientConnectorError
-        from httpx2 import ConnectError, ReadTimeout
-
         try:
-            response = await self._http.send(self._http_request(content=content))
-        except ReadTimeout:
+            response = await self._connection(content)
+        except Stalled:
             return Failure("stalled", f"No reply within {self._model.timeout:g} s.")
-        except Exception as error:  # the transport's own classes don't tell a drop from a time-out, so see the cause
-            if isinstance(error.__cause__ or error, ConnectError | ClientConnectorError | TimeoutError):
-                advice = "Check the address, and that the server is up."
-                return Failure("unreachable", f"{self._model.endpoint} cannot be reached: {error}", advice=advice)
+        except Unreachable as error:
+            advice = "Check the address, and that the server is up."
+            return Failure("unreachable", f"{self._model.endpoint} cannot be reached: {error}", advice=advice)
+        except Exception as error:
             return Failure("passing", f"The connection broke: {error or type(error).__name__}")
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):  # not in a reply's shape
             data = json.loads(response.content)
-            if response.is_success and not data.get("error"):
+            if 200 <= response.status < 300 and not data.get("error"):
                 return self._api.reply(data, self._model.settings)
-        return failure_of(response.status_code, response.text, response.headers)
+        return failure_of(response.status, response.content.decode(errors="replace"), response.headers)
 
     def _without_secrets(self, message: str) -> str:
         secrets = [self._key, self._encoded_login, self._login, *self._login.split(":")]
@@ -131,6 +112,18 @@ class HostedBackend:
             if len(secret) >= 4:  # to hide anything shorter would garble the message
                 message = re.sub("".join(map(_any_spelling, secret)), "[hidden]", message)
         return message
+
+
+def _openai_headers() -> dict[str, str]:
+    """What OpenAI's SDK takes from the environment, such as the organisation. It takes half a second to import."""
+    if not _OPENAI_HEADER_VARIABLES & os.environ.keys():
+        return {}
+    import openai
+
+    with openai.OpenAI(api_key="unused") as client:
+        headers = {name.lower(): value for name, value in client.default_headers.items() if isinstance(value, str)}
+    headers.pop("authorization", None)
+    return headers
 
 
 def _any_spelling(character: str) -> str:

@@ -3,10 +3,9 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,11 +31,6 @@ class Job(NamedTuple):
             return None
         likely = Reply(input_tokens=self.input_tokens, output_tokens=USUAL_OUTPUT_TOKENS)
         return price.of(reply or Reply()) or price.of(likely)
-
-
-def jobs_for(models: Iterable[Model], requests: list[Request], repeats: int = 1) -> Iterator[Job]:
-    """A job for each model, request and repeat, in that order."""
-    return jobs_of(list(product(models, requests, range(repeats))))
 
 
 def jobs_of(wanted: list[tuple[Model, Request, int]]) -> Iterator[Job]:

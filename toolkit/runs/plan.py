@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import product
+from itertools import product, starmap
 from typing import NamedTuple
 
 from toolkit.errors import ParamlabError
 from toolkit.files import Json
 from toolkit.models import Model
 from toolkit.models.exchange import Reply, Request
-from toolkit.runs.cache import USUAL_OUTPUT_TOKENS, Job, jobs_for, jobs_of
+from toolkit.runs.cache import USUAL_OUTPUT_TOKENS, Job, jobs_of
 from toolkit.runs.design import Design
 from toolkit.runs.record import Record, Trial
 from toolkit.runs.replies import MOST_STEPS, Lookups
@@ -37,6 +37,12 @@ class Estimate(NamedTuple):
             price = f"about ${self.cost:,.4f} without thinking" if self.cost else "free"
         known = f"{self.trials:,} trials need {self.new_calls:,} new calls: about {self.tokens:,} tokens, {price}."
         return f"{known} Lookups may add up to {self.more_calls:,} calls." if self.more_calls else known
+
+
+class _Planned(NamedTuple):
+    model: Model
+    pair: tuple[str, str]  # the names of a variant and a sample
+    repeat: int
 
 
 class _Step(NamedTuple):
@@ -73,11 +79,14 @@ class Plan:
             raise ParamlabError("two models have the same name. Give each a `label`.")
         _refuse_unsent_system(suite)
         self.offers, self._pairs = self.design.offers(suite, strict), self.design.pairs(suite)
-        self.jobs = list(jobs_for(self.models, self._requests(), repeats))  # the first of each trial
-        self._trials = list(product(self.models, self._pairs, range(repeats)))
+        self._trials = list(starmap(_Planned, product(self.models, self._pairs, range(repeats))))
+        requests = self._requests()
+        # The first job of each trial.
+        self.jobs = list(jobs_of([(model, requests[pair], repeat) for model, pair, repeat in self._trials]))
+        self._sequels: dict[tuple[int, bytes], tuple[Reply, Job | None]] = {}  # by a trial's place and a job's key
         self._lookups = self._possible_lookups()
 
-    def _requests(self) -> list[Request]:
+    def _requests(self) -> dict[tuple[str, str], Request]:
         samples = {sample.id: sample for sample in self.suite.samples}
 
         @cache  # a Latitude prompt is slow to fill in
@@ -89,11 +98,11 @@ class Plan:
             pairs = zip(self.suite.tools, self.offers[variant].wire, strict=True)
             return [sent for tool, sent in pairs if not offered or tool.name in offered]
 
-        requests = []
+        requests = {}
         for variant, sample in self._pairs:
             offer = self.offers[variant]
             messages = offer.translate_history(conversation(sample, offer.variant.system))
-            requests.append(Request(tools(variant, frozenset(samples[sample].offer)), messages))
+            requests[variant, sample] = Request(tools(variant, frozenset(samples[sample].offer)), messages)
         return requests
 
     def _possible_lookups(self) -> dict[int, Lookups]:
@@ -111,17 +120,29 @@ class Plan:
         steps = {place: [_Step(self.jobs[place], sent.reply(self.jobs[place]))] for place in self._lookups}
         going = list(steps)
         for _ in range(MOST_STEPS - 1):
-            going = [place for place in going if self._lookups[place].are_all_of(steps[place][-1].reply)]
-            wanted = []
-            for place in going:
-                model, _, repeat = self._trials[place]
-                job, reply = steps[place][-1]
+            jobs = self._next_jobs({place: steps[place][-1] for place in going})
+            for place, job in jobs.items():
+                steps[place].append(_Step(job, sent.reply(job)))
+            going = list(jobs)
+        return steps
+
+    def _next_jobs(self, latest: dict[int, _Step]) -> dict[int, Job]:
+        """For the trials whose latest reply is all lookups. Each reply is read once, however many passes follow."""
+        jobs: dict[int, Job | None] = {}
+        wanted = {}
+        for place, (job, reply) in latest.items():
+            read, sequel = self._sequels.get((place, job.key), (None, None))
+            if read is reply:
+                jobs[place] = sequel
+            elif self._lookups[place].are_all_of(reply):
                 tools, messages = job.request
                 added = self._lookups[place].messages([reply], start=len(messages))
-                wanted.append((model, Request(tools, [*messages, *added]), repeat))
-            for place, job in zip(going, jobs_of(wanted), strict=True):
-                steps[place].append(_Step(job, sent.reply(job)))
-        return steps
+                wanted[place] = (job.model, Request(tools, [*messages, *added]), self._trials[place].repeat)
+            else:
+                jobs[place] = None
+        jobs.update(zip(wanted, jobs_of(list(wanted.values())), strict=True))
+        self._sequels.update({(place, job.key): (reply, jobs[place]) for place, (job, reply) in latest.items()})
+        return {place: sequel for place in latest if (sequel := jobs[place])}
 
     def sequels(self, sent: Round) -> list[Job]:
         """The jobs that send back the results of lookups."""

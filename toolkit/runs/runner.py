@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from threading import Event, Thread
 from time import monotonic
 
@@ -11,7 +12,7 @@ from toolkit.errors import ParamlabError
 from toolkit.models import Model, backend_of
 from toolkit.models.exchange import FILTERED, Backend, Reply, Request
 from toolkit.runs import cache
-from toolkit.runs.cache import Job, jobs_for
+from toolkit.runs.cache import Job, jobs_of
 
 BATCH_GROWTH = 16  # under a cost limit, each batch is at most this many times the last
 # A trial takes a few passes, and as many again if the model changes. This ends it where that never settles.
@@ -68,7 +69,7 @@ class Runner:
 
     def ask(self, model: Model, *requests: Request) -> list[Reply]:
         """A model's reply to each request. It needs no suite."""
-        jobs = list(jobs_for([model], list(requests)))
+        jobs = list(jobs_of([(model, request, 0) for request in requests]))
         finished = self.round(jobs)
         if finished.failure:
             raise finished.failure
@@ -141,7 +142,8 @@ class Round:
 
     def reply(self, job: Job) -> Reply:
         """It is an error if it has not arrived, or is from another model than the latest."""
-        reply = self.arrived.get(job.key) or Reply(error=f"No reply. {self.stopped}")
+        if not (reply := self.arrived.get(job.key)):
+            return _missing(self.stopped)
         today = self._runner.latest.get(job.model, reply).model
         if reply.model and reply.model != today:
             return Reply(error=f"The reply is from {reply.model}, and the others from {today}. Name one model.")
@@ -282,6 +284,11 @@ class Round:
         if jobs and not self._runner.stopping.is_set():
             self._backend = backend_of(jobs[0].model)
             self._backend.answer([job.request for job in jobs], deliver, self._runner.stopping)
+
+
+@lru_cache(maxsize=8)
+def _missing(why: str) -> Reply:
+    return Reply(error=f"No reply. {why}")
 
 
 def _now() -> str:
