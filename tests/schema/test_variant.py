@@ -1,3 +1,4 @@
+from itertools import product
 from typing import Annotated, Literal
 
 import pytest
@@ -125,3 +126,27 @@ def test_renaming_something_to_its_own_name_changes_nothing(base):
         same = {"rename": parameter.name}
         assert repr(edited(base, {path: same})) == repr(base)
         assert repr(edited(base, {path: same | {"description": "New"}})) == repr(edited(base, {path: "New"}))
+
+
+WHENS = {"x": {"a": 1}, "y": {"b": 1}, "z": {"a": [1, 2], "b": 2}}  # two can hold at once
+PLAIN = Tool(**tool(**dict.fromkeys("abxyz", "integer")))
+CONDITIONS = {name: {"needed_when": when} for name, when in WHENS.items()}
+RULES = [
+    {key: edited(PLAIN, {name: edit}).parameters[key] for key in ("if", "then")} for name, edit in CONDITIONS.items()
+]
+STORED = Tool("book", "Book", PLAIN.parameters | {"allOf": RULES})
+
+
+@pytest.mark.parametrize(("base", "names"), [(PLAIN, "xyz"), (STORED, "y")])
+def test_several_conditions_mean_the_same_with_no_all_of_at_the_root(base, names):
+    after = edited(base, {name: CONDITIONS[name] for name in names})
+    assert not after.parameters.keys() & {"allOf", "anyOf", "oneOf"}
+    ours, theirs = Validator(after), Validator(STORED)
+    for values in product([None, 1, 2], repeat=5):
+        call = {name: value for name, value in zip("abxyz", values, strict=True) if value}
+        assert bool(ours.violations(call)) == bool(theirs.violations(call))
+    renamed = edited(after, {"a": {"rename": "c", "values": {"7": 1}}})
+    assert needed_when(renamed, renamed.paths["book.z"]) == [{"c": ["7", 2], "b": [2]}]
+    assert edited(after, {name: {"needed_when": None} for name in WHENS}).parameters == PLAIN.parameters
+    without = edited(after, {"b": {"remove": True}})
+    assert [needed_when(without, without.paths[f"book.{name}"]) for name in WHENS] == [[{"a": [1]}], [], []]

@@ -11,7 +11,7 @@ from toolkit.errors import ParamlabError
 from toolkit.files import Json, copied
 from toolkit.schema import keywords
 from toolkit.schema.keywords import declared, joined_to, listed, parts, referred, subschemas, tag_of
-from toolkit.schema.tool import Condition, Keys, rules
+from toolkit.schema.tool import Condition, Keys, dependent_rules, own_rule
 
 _ABOUT_THE_PROPERTY = ("description", "default", "title", "examples")
 _DEFINITIONS = ("$defs", "definitions")
@@ -142,6 +142,8 @@ class SchemaEdit:
             _forget_conditions(home, keys[-1])
             if condition:
                 _add_condition(home, keys[-1], copied({"properties": tests, "required": list(tests)}))
+            if home is self.root:
+                _lower_conditions(home)
 
     def add(self, keys: Keys) -> None:
         for node in self._declarations(keys[:-1]):
@@ -212,8 +214,8 @@ def _name_lists(schema: Json) -> list[list[Any]]:
 
 
 def _add_condition(schema: Json, name: str, test: Json) -> None:
-    for rule in [schema, *listed(schema, "allOf")]:
-        if isinstance(rule, dict) and rule.get("if") == test and isinstance(rule.get("then"), dict):
+    for rule in _rule_holders(schema):
+        if rule.get("if") == test and isinstance(rule.get("then"), dict):
             rule["then"].setdefault("required", []).append(name)
             return
     rule = {"if": test, "then": {"required": [name]}}
@@ -223,17 +225,44 @@ def _add_condition(schema: Json, name: str, test: Json) -> None:
         schema.update(rule)
 
 
+def _rule_holders(schema: Json) -> list[Json]:
+    return [schema, *keywords.held(schema, ["allOf"]), *dependent_rules(schema)]
+
+
+def _lower_conditions(root: Json) -> None:
+    """OpenAI and Anthropic refuse `allOf` at the root, so each condition there goes under a property that it needs."""
+    for rule in list(keywords.held(root, ["allOf"])):
+        if rule.keys() == {"if", "then"} and any(own_rule(rule)) and (needed := listed(rule["if"], "required")):
+            dependents = root.setdefault("dependentSchemas", {})
+            if not isinstance(dependents.setdefault(needed[0], {}), dict):
+                continue
+            dependents[needed[0]].setdefault("allOf", []).append(rule)
+            root["allOf"].remove(rule)
+            if not root["allOf"]:
+                del root["allOf"]
+
+
 def _forget_conditions(schema: Json, name: str, *, as_test: bool = False) -> None:
     """Drop the rules that require a property and, with `as_test`, those that depend on it too."""
-    for rule in [schema, *(part for part in listed(schema, "allOf") if isinstance(part, dict))]:
-        for condition, names in rules(rule):
+    for rule in _rule_holders(schema):
+        for condition, names in own_rule(rule):
             names[:] = [] if as_test and name in condition else [each for each in names if each != name]
             if rule["then"] == {"required": []} and "else" not in rule:
                 del rule["if"], rule["then"]
+    _drop_empty_rules(schema)
+    for key, dependent in list(schema.get("dependentSchemas", {}).items()):
+        if dependent and isinstance(dependent, dict) and not _drop_empty_rules(dependent):
+            del schema["dependentSchemas"][key]
+    if schema.get("dependentSchemas") == {}:
+        del schema["dependentSchemas"]
+
+
+def _drop_empty_rules(schema: Json) -> Json:
     if {} in listed(schema, "allOf"):
         schema["allOf"] = [rule for rule in schema["allOf"] if rule != {}]
         if not schema["allOf"]:
             del schema["allOf"]
+    return schema
 
 
 def respelled(value: Any, spellings: Iterable[tuple[Any, Any]]) -> Any:

@@ -234,6 +234,21 @@ def needed_when(tool: Tool, parameter: Parameter) -> list[Condition]:
 
 
 def rules(schema: Json) -> Iterator[tuple[Condition, list[str]]]:
+    """The conditions that a schema states outside its `allOf`, each with the names that it requires."""
+    for holder in (schema, *dependent_rules(schema)):
+        yield from own_rule(holder)
+
+
+def dependent_rules(schema: Json) -> Iterator[Json]:
+    """The `if`/`then`s under `dependentSchemas` that need that property anyway, and so hold as if they stood here."""
+    dependents = schema.get("dependentSchemas")
+    for name, dependent in dependents.items() if isinstance(dependents, dict) else ():
+        for rule in held(dependent, ["allOf"]) if isinstance(dependent, dict) else ():
+            if isinstance(rule.get("if"), dict) and name in listed(rule["if"], "required") and "else" not in rule:
+                yield rule
+
+
+def own_rule(schema: Json) -> Iterator[tuple[Condition, list[str]]]:
     """A schema's own `if`/`then`, where it has the plain form: a condition and the names that it requires."""
     test, then = schema.get("if"), schema.get("then")
     if isinstance(test, dict) and isinstance(then, dict) and set(test) <= {"properties", "required"}:
