@@ -420,3 +420,23 @@ def test_the_organisation_goes_to_openai(monkeypatch):
     run(cities(1), Model("m", transport=transport))
     assert requests[0].headers["openai-organization"] == "org-1"
     assert requests[0].headers["authorization"] == f"Bearer {KEY}"
+
+
+OLLAMAS_MESSAGE = {"id": "msg_4451ae9724fb1c58bf21f112", "type": "message", "role": "assistant"}
+
+
+@pytest.mark.parametrize(
+    ("api", "fields", "is_ollama"),
+    [
+        ("responses", {"id": "resp_926961", "completed_at": 1}, True),
+        ("responses", {"id": "resp_" + "67" * 24, "completed_at": 1}, False),
+        ("responses", {"id": "resp_1"}, False),
+        ("messages", OLLAMAS_MESSAGE, True),
+        ("messages", OLLAMAS_MESSAGE | {"stop_sequence": None}, False),
+        ("messages", OLLAMAS_MESSAGE | {"id": "msg_01XFDUDYJgAACzvnptvVoYEL"}, False),
+    ],
+)
+def test_ollama_is_known_through_its_other_apis(api, fields, is_ollama, server):
+    server.script = lambda seen: Raw(200, completion(seen.path, gold(seen)) | fields)
+    result = run(cities(bounds={"seats": {"maximum": 9}}), Model("m", base_url=server.url, api=api))
+    assert not result.errors and ("bounds is untested" in repr(result)) == is_ollama

@@ -1,6 +1,7 @@
 """Anthropic's Messages API: a request in its form, and its reply in ours."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -103,5 +104,12 @@ def reply(data: Json, settings: Json) -> Reply:
         output_tokens=tokens(data, "output_tokens"),
         cache_read_tokens=read,
         cache_write_tokens=written,
+        server="ollama" if _is_ollamas(data) else "",
         model=str(data.get("model") or ""),
     )
+
+
+def _is_ollamas(data: Json) -> bool:
+    """It does not name itself. Some gateways make such ids too, but they send `stop_sequence`, as the API does."""
+    has_its_id = re.fullmatch(r"msg_[0-9a-f]{24}", str(data.get("id")))
+    return bool(has_its_id) and data.keys() == {"id", "type", "role", "model", "content", "stop_reason", "usage"}

@@ -11,6 +11,7 @@ from toolkit.models import anthropic
 from toolkit.models.exchange import CUT_OFF, FILTERED, Reply, Request, tokens
 
 _RESPONSES_NAMES = {"max_tokens": "max_output_tokens", "max_completion_tokens": "max_output_tokens"}
+_OLLAMAS_ID = re.compile(r"resp_[0-9]{1,6}")  # it names itself only in chat; other servers' ids are long
 _OPENAI_REGION = re.compile(r"(?<=^https://)[a-z]{2}\.(?=api\.openai\.com/)")
 
 
@@ -123,6 +124,7 @@ def _responses_reply(data: Json, settings: Json) -> Reply:
         input_tokens=tokens(data, "input_tokens"),
         output_tokens=tokens(data, "output_tokens"),
         cache_read_tokens=tokens(data, "input_tokens_details", "cached_tokens"),
+        server="ollama" if _OLLAMAS_ID.fullmatch(str(data.get("id"))) and "completed_at" in data else "",
         model=str(data.get("model") or ""),
     )
 
