@@ -253,7 +253,7 @@ def _present(result: "Run", options: Namespace, older: "Run | None") -> None:
         if options.redact:  # wordings may quote samples, so they stay with those and out of the folder that is shared
             path = options.suite / path.name
             write_text(path, variant)
-        _say(f"To use the variant `{path.stem}`, add {path} to the suite's variants.yaml.")
+        _say(f"To use the variant `{result.report.new_name}`, add {path} to the suite's variants.yaml.")
 
 
 def _is_gate(options: Namespace) -> bool:

@@ -112,3 +112,11 @@ def test_a_writer_that_fails_is_not_passed_over(server):
     model = Model("m", base_url=server.url)
     with pytest.raises(ParamlabError, match=r"did not finish.*No writing"):
         improve(dates()[1], model, writer=model)
+
+
+def test_it_replaces_no_variant(server, tmp_path):
+    days, suite = dates()
+    server.script = lambda seen: [("book", {"day": days[seen.said] if "YYYY" in seen.description("day") else "x"})]
+    found = improve(suite.with_variant("improved", {"day": "Mine."}), Model("m", base_url=server.url))
+    assert found.variant == "improved-2" and found.suite.variants["improved"].written() == {"book.day": "Mine."}
+    assert found.save(tmp_path / "out").with_name("improved.yaml").read_text().startswith("improved-2:")

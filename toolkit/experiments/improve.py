@@ -35,11 +35,12 @@ Wordings = dict[str, str]  # by path
 class Improvement:
     """What `improve` found. `edits` is empty unless the winner was better on the held-out samples."""
 
-    suite: Suite  # the one given, with the variant `improved` if there is one to recommend
+    suite: Suite  # the one given, with the recommended variant if there is one
     edits: Wordings
     run: Run  # on the held-out samples
     errors: tuple[int, int]  # wrong parameters there, before and after
     calls: int
+    variant: str = ""  # the recommended one's name in `suite`
 
     def diff(self) -> str:
         old = {path: find(self.suite.tools, path)[0].description_at(path) for path in self.edits}
@@ -105,16 +106,16 @@ class Improver:
         more = (MOST_STEPS - 1) * self._budget if may_look_up else 0
         return f"At most, {Estimate(self._budget, self._budget, int(once.tokens * times), cost, more)}"
 
-    def improve(self, runner: Runner, *, replaces: bool = True) -> Improvement:
-        """The winner is called `improved`. Unless it `replaces` a variant of that name, it takes a free one."""
+    def improve(self, runner: Runner) -> Improvement:
+        """The winner is called `improved`, with a number if that would replace another variant."""
         edits = self._tuned(runner, self._tuning, self._budget - self._calls_to_confirm)
-        name = self.suite.free_name(IMPROVED, edits) if edits and not replaces else IMPROVED
+        name = self.suite.free_name(IMPROVED, edits) if edits else IMPROVED
         held = self._held.with_variant(name, edits) if edits else self._held
         result = Run(replace(self._run(runner, held).record, tuned_on=len(self._tuning.samples)))
         errors = result.analysis.wrong_parameters()
         if result.decision.action != "ship":
             return Improvement(self.suite, {}, result, errors, self._calls)
-        return Improvement(self.suite.with_variant(name, edits), edits, result, errors, self._calls)
+        return Improvement(self.suite.with_variant(name, edits), edits, result, errors, self._calls, name)
 
     def _calls_a_round(self, samples: int, checks: int = 1) -> int:
         return (ARRAY_WORDINGS + checks) * samples + (ARRAY_PATHS if self.writer else 0)

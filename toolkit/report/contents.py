@@ -36,6 +36,8 @@ class Report:
         self.analysis, self.gate, self.is_redacted = analysis, gate, redact
         # The name of the variant that a sweep or `improve` may recommend. An ordinary run makes none.
         self.new_variant = IMPROVED if analysis.record.tuned_on else analysis.design.winners_name
+        # That names its file. The variant has a number too, where the suite had one of that name.
+        self.new_name = next(iter(analysis.suite.variants), IMPROVED) if analysis.record.tuned_on else self.new_variant
 
     # These quote no sample.
 
@@ -94,7 +96,7 @@ class Report:
         if not self.new_variant or not self.to_ship():
             return ""
         comment = "" if self.new_variant == IMPROVED else "# Not yet run together.\n"
-        return comment + to_yaml({self.new_variant: self.decision.edits})
+        return comment + to_yaml({self.new_name: self.decision.edits})
 
     def wordings(self) -> Iterator[tuple[str, str, str, str, str]]:
         """Each edit's variant and path, the old description and the new, and whatever else it changes."""

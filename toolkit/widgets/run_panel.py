@@ -188,7 +188,7 @@ class RunPage(HeatMapPage):
         self._publish(result)
 
     def _improve(self, improver: Improver) -> None:
-        found = improver.improve(self._runner, replaces=False)
+        found = improver.improve(self._runner)
         with self.state.acting():
             if found.edits:  # the name is checked again, since the suite may have been edited meanwhile
                 name = self.state.suite.free_name(found.run.record.variants[-1], found.edits)
