@@ -1,9 +1,10 @@
 """What must not reach --out or the terminal."""
 
+import json
 from pathlib import Path
 
 import pytest
-from kit import BOOK, folder, reply, sample, scored, tool
+from kit import BOOK, cities, folder, reply, sample, scored, tool
 from server import Raw
 
 from toolkit import ParamlabError, Run, Suite, improve, run
@@ -115,3 +116,22 @@ def test_redaction_leaves_no_conversation_or_value(tmp_path):
     result.save(tmp_path / "whole")
     with pytest.raises(ParamlabError, match="another folder"):
         result.save(tmp_path / "whole", redact=True)
+
+
+TRIGGER = {
+    "url": "https://me:s3cret@shop.test/?city={{properties.city}}&access_token=s3cret",
+    "headers": {"X-Shop": "s3cret", "X-City": "s3cret{{properties.city}}"},
+    "body": {"apiKey": "s3cret", "author": "Ada", "token": "{{properties.city}}", "log": ["Bearer s3cret"]},
+}
+
+
+@pytest.mark.parametrize("trigger", [TRIGGER, {"book": TRIGGER}, json.dumps(TRIGGER)])
+def test_a_triggers_secrets_reach_no_file_or_table(trigger, tmp_path):
+    suite = cities(1).with_settings(trigger=trigger)
+    result = scored(suite, lambda *_: reply({"city": "Rome"}))
+    stored = Run.load(result.save(tmp_path / "out").parent)
+    [payload] = result.previews().payload
+    assert "s3cret" not in everything(tmp_path / "out") + repr(payload)
+    assert payload["body"] == {"apiKey": "[hidden]", "author": "Ada", "token": "Rome", "log": ["Bearer [hidden]"]}
+    assert list(stored.previews().payload) == [payload] and stored.suite.fingerprint == suite.fingerprint
+    assert result.suite.settings["trigger"] == trigger

@@ -11,6 +11,11 @@ from toolkit.schema.tool import Parameter, Tool
 PLACEHOLDER = re.compile(r"\{\{\s*+properties(?P<steps>(?:\.[^.\[\]{}]++|\[[0-9]++\])*+)\s*+\}\}")
 _STEP = re.compile(r"[^.\[\]\s](?:[^.\[\]]*[^.\[\]\s])?")  # a name or an index, without the spaces around it
 _INDEX = re.compile(r"[0-9]{1,9}")
+_SECRET = r"token(?!s)|secret|passw|credential|authoriz|auth\b|(?:api|access|private).?key|signature|cookie"
+_SECRET_NAME = re.compile(f"headers|{_SECRET}", re.I)
+_SECRET_IN_TEXT = re.compile(rf"""((?:{_SECRET}|\bkey)=|\bBearer +|://[^/:@\s]+:(?=[^/@\s]+@))[^\s&@"'{{]+""", re.I)
+_ANY_PLACEHOLDER = re.compile(r"(\{\{[^{}]*\}\})")
+_HIDDEN = "[hidden]"
 
 
 def templates(setting: Any, tools: Sequence[Tool]) -> Json:
@@ -23,6 +28,27 @@ def templates(setting: Any, tools: Sequence[Tool]) -> Json:
     refuse_unknown(by_tool, [tool.name for tool in tools], "tool")
     pasted = {name: text for name, text in by_tool.items() if isinstance(text, str) and re.match(r'\s*\{\s*"', text)}
     return by_tool | {name: parse_json(text) for name, text in pasted.items()}
+
+
+def without_secrets(setting: Any, tools: Sequence[Tool]) -> Any:
+    """The setting less what is typed in its headers, or under a name such as `api_key`. Placeholders stay."""
+    try:
+        by_tool = templates(setting, tools)
+    except ParamlabError:  # there is no telling what it holds
+        return None
+    hidden = {name: _hidden(template) for name, template in by_tool.items()}
+    return setting if hidden == by_tool else hidden
+
+
+def _hidden(value: Any, is_secret: bool = False) -> Any:
+    if isinstance(value, dict):
+        return {key: _hidden(each, is_secret or bool(_SECRET_NAME.search(key))) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_hidden(each, is_secret) for each in value]
+    if not is_secret:
+        return _SECRET_IN_TEXT.sub(rf"\1{_HIDDEN}", value) if isinstance(value, str) else value
+    pieces = _ANY_PLACEHOLDER.split(value if isinstance(value, str) else to_json(value))
+    return "".join(piece if place % 2 or not piece else _HIDDEN for place, piece in enumerate(pieces))
 
 
 def render(template: Any, arguments: Json) -> Any:

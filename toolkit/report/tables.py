@@ -191,7 +191,7 @@ def _calls_loosely(graded: Graded) -> str:
 
 
 def previews(analysis: Analysis) -> Iterator[Json]:
-    available = analysis.suite.previews
+    available = analysis.suite.recorded.previews
     for trial, _, grade in analysis.graded:
         for call in grade.calls:
             if available.covers(call.tool):

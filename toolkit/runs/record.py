@@ -68,8 +68,13 @@ class Record:
         return [reply for trial in self.trials for reply in trial.steps if not reply.error]
 
     def write(self, path: Path) -> None:
-        head = {"format": FORMAT, "suite": self.suite.written(), "models": self.models, "strict": self.strict}
-        head |= {"repeats": self.repeats, "mixes": self.design.written(), "started": self.started}
+        head = {"format": FORMAT, "suite": self.suite.recorded.written(), "models": self.models}
+        head |= {
+            "strict": self.strict,
+            "repeats": self.repeats,
+            "mixes": self.design.written(),
+            "started": self.started,
+        }
         head |= {name: getattr(self, name) for name in ("seconds", "new_calls", "stopped", "cached", "tuned_on")}
         with writing(path) as file:  # a line for each trial, so that no copy of the whole is ever in memory
             file.write(json.dumps(head).removesuffix("}") + ', "trials": [')

@@ -15,6 +15,7 @@ from toolkit.files import Json
 from toolkit.files.parse import as_json
 from toolkit.messages import foreign_part, is_system, transcript
 from toolkit.preview import Previews
+from toolkit.preview.trigger import without_secrets
 from toolkit.schema.dialects import render_prompt, tool_from
 from toolkit.schema.offer import Offer
 from toolkit.schema.tool import Tool, find
@@ -165,9 +166,16 @@ class Suite:
         """The ids of the samples to run that have a system message, so that no other system prompt reaches them."""
         return {each.id for each in self.samples if not each.skip and any(map(is_system, self._own_messages(each)))}
 
+    @property
+    def recorded(self) -> "Suite":
+        """The suite as a run's files and tables have it: with no secret that was typed into a trigger."""
+        if "trigger" not in self.settings:
+            return self
+        return self.with_settings(trigger=without_secrets(self.settings["trigger"], self.tools))._with(folder=None)
+
     @cached_property
     def fingerprint(self) -> str:
-        return sha256(ascii(self.written()).encode()).hexdigest()[:12]
+        return sha256(ascii(self.recorded.written()).encode()).hexdigest()[:12]
 
     def variant(self, name: str) -> Variant:
         refuse_unknown([name], [BASELINE, *self.variants], "variant")
