@@ -135,3 +135,25 @@ def test_a_variant_that_is_named_must_be_judged(old, paramlab):
     Suite.load("g").with_variant("new", {"city": "A city."}).save()
     assert paramlab("run g --against old")[0] == paramlab("run g --against old --variant new --fail-under 0.9")[0] == 0
     assert paramlab("run g --against old --variant new")[0] == 2
+
+
+def with_lookup(samples=None, **settings):
+    return Suite([BOOK, tool("find")], samples or cities(12).samples, **{"results": {"find": 1}} | settings)
+
+
+@pytest.mark.parametrize(
+    ("new", "is_said"),
+    [
+        (with_lookup(system="Be brief."), False),
+        (with_lookup(results={"find": 2}), True),
+        (with_lookup([each.written() | {"offer": ["book"]} for each in cities(12).samples]), True),
+    ],
+)
+def test_a_change_beside_a_wording_puts_every_row_in_doubt(new, is_said):
+    def answered(suite):
+        return scored(suite, lambda _, each: reply({"city": each.id}))
+
+    older, newer = answered(with_lookup()), answered(new.edit({"note": "A note."}))
+    assert all("book.city" in aim for *_, aim in Gate(newer.analysis, older.analysis)._contrasts)
+    assert ("`results` changed for 12" in newer.text(older)) == is_said
+    assert "`results` changed" not in answered(with_lookup().edit({"find": {"rename": "seek"}})).text(older)

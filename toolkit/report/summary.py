@@ -135,6 +135,8 @@ def notes(analysis: Analysis, gate: Gate | None) -> Iterator[str]:
 def _notes_on_gate(gate: Gate) -> Iterator[str]:
     new = gate.new
     yield f"{min(gate.paired.values(), default=0):,} of {gate.labelled:,} labelled samples pair with the older run."
+    if gate.other_tools:
+        yield f"The `offer` or the `results` changed for {gate.other_tools:,} of them, which may move their scores."
     for arm in new.arms:
         if gate.paired and arm not in gate.paired:
             yield f"{arm} on {arm.model} is not in the older run, and was not compared."

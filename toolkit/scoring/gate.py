@@ -26,6 +26,7 @@ class Gate:
         self.labelled = sum(sample.is_scored for sample in new.suite.samples)
         self.paired: dict[Arm, int] = {}  # the samples that are the same, and that the older run has a reply to
         self._samples, self._paths = _pairing(old.suite, new.suite)
+        self.other_tools = _other_tools(old.suite, new.suite, self._samples, self._paths)
         self._why_no_gate = new.design.why_no_gate or old.design.why_no_gate
         self._contrasts: list[Contrast] = []
         for arm in new.arms:
@@ -51,8 +52,9 @@ class Gate:
         before = {paths.get(row, row): tally for row, tally in tallies(answered, new.groups).items()}
         now, then = _wordings(new, arm.variant), _wordings(self.old, arm.variant)
         reworded = [path for path, wording in now.items() if wording != then.get(path)]
-        # Where the model changed, or no wording did, every row is as likely to move as any other.
-        aim = aimed_at(new.suite.tools, reworded) if reworded and earlier == arm else frozenset(new.rows)
+        # Where more than wordings changed, or none did, every row is as likely to move as any other.
+        is_aimed = reworded and earlier == arm and not self.other_tools
+        aim = aimed_at(new.suite.tools, reworded) if is_aimed else frozenset(new.rows)
         self._contrasts.append(Contrast(arm, before, new.tallies[arm], aim))
         self.paired[arm] = len({number for number, _ in answered})
 
@@ -92,11 +94,23 @@ class Gate:
 
 def _wordings(run: Analysis, variant: str) -> Json:
     offer = run.offers[variant]
-    return {SYSTEM: offer.variant.system} | {
+    system = run.suite.wordings[SYSTEM] if offer.variant.system is None else offer.variant.system
+    return {SYSTEM: system} | {
         path: tool.description_at(path) if parameter.children else (parameter.schema, parameter.required)
         for tool in offer.edited
         for path, parameter in tool.paths.items()
     }
+
+
+def _other_tools(old: Suite, new: Suite, ids: dict[str, str], paths: dict[str, str]) -> int:
+    """How many paired samples have another `offer`, or get other results from their lookups."""
+
+    def given(suite: Suite, sample: Sample, names: dict[str, str]) -> tuple[set[str], Json]:
+        results = {names.get(tool, tool): result for tool, result in suite.lookups(sample).items()}
+        return {names.get(tool, tool) for tool in sample.offer}, results
+
+    today = {sample.id: sample for sample in new.samples}
+    return sum(given(old, was, paths) != given(new, today[ids[was.id]], {}) for was in old.samples if was.id in ids)
 
 
 def _pairing(old: Suite, new: Suite) -> tuple[dict[str, str], dict[str, str]]:
