@@ -70,7 +70,7 @@ def test_one_that_reaches_no_labelled_sample_is_refused(paramlab, server, suite)
 
 
 def test_ollama_does_not_drop_it():
-    suite = cities(v={"(system)": PROMPT, "city": {"minLength": 1}}, w={"city": {"minLength": 1}})
+    suite = cities(v={"(system)": PROMPT, "city": {"minLength": 1}}, w={"(system)": "", "city": {"minLength": 1}})
     result = scored(suite, lambda *_: reply({"city": "Rome"})._replace(server="ollama"))
     assert [arm.variant for arm in result.analysis.untested] == ["w"]
     assert [each.message[:11] for each in lint(suite, "ollama") if each.rule == "dropped-variant"] == ["Variant 'w'"]

@@ -178,7 +178,7 @@ class Analysis:
         found = {}
         for arm in self.arms:
             variant = arm.tested(self.suite)
-            if not variant.edits or variant.system is not None:
+            if not variant.edits or self.suite.rewords_system(variant):
                 continue
             if not all(is_sent) and _changes_none(tools, variant, is_sent):
                 found[arm] = "No labelled sample offers a tool that"

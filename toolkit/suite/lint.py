@@ -28,7 +28,7 @@ def lint_suite(suite: Suite, target: str | None) -> list[Finding]:
         rule = "faulty-label" if suite.select(variants=[]).problems else "faulty-variant"
         return by_severity([*findings, *(Finding(rule, "error", suite.name, problem) for problem in suite.problems)])
     for variant in suite.variants.values():
-        if target == "ollama" and variant.system is None and untested_on_ollama(suite.tools, variant):
+        if target == "ollama" and not suite.rewords_system(variant) and untested_on_ollama(suite.tools, variant):
             message = f"Variant {variant.name!r} changes only what Ollama drops. Say it in a description."
             findings.append(Finding("dropped-variant", "warning", next(iter(variant.edits)), message))
     return by_severity([*findings, *_untested(suite)])

@@ -181,6 +181,10 @@ class Suite:
         refuse_unknown([name], [BASELINE, *self.variants], "variant")
         return self.variants.get(name, Variant(BASELINE))
 
+    def rewords_system(self, variant: Variant) -> bool:
+        """One that only repeats the suite's prompt, as it does once a like one is adopted, changes nothing there."""
+        return variant.system not in (None, self.settings.get("system", ""))
+
     def conversation(self, sample: Sample, system: str | None = None) -> list[Json]:
         """All the messages that a model gets for a sample. `system` is a variant's prompt, in place of the suite's."""
         messages = self._own_messages(sample)
