@@ -16,7 +16,7 @@ from kit import ROOT
 # `toolkit` is the package's front, which hands out the names of all the layers before it.
 LAYERS = [
     "errors", "words", "files", "messages", "schema", "preview", "suite", "models", "runs",
-    "scoring", "report", "experiments", "widgets", "toolkit", "starter", "commands", "cli",
+    "scoring", "report", "experiments", "drafting", "widgets", "toolkit", "starter", "commands", "cli",
 ]  # fmt: skip
 SUITE = "toolkit.suite.suite"
 SUITES_HELPERS = {f"toolkit.suite.{name}" for name in ("folder", "renaming", "rewriting")}

@@ -13,6 +13,7 @@ _HOMES = {
     "Tool": "schema.tool",
     "Variant": "schema.variant",
     "Workbench": "widgets",
+    "draft": "drafting",
     "estimate": "experiments.run",
     "improve": "experiments.improve",
     "lint": "suite.lint",
@@ -22,10 +23,11 @@ _HOMES = {
 }
 __all__ = [
     "Model", "ParamlabError", "Run", "Sample", "Suite", "Tool", "Variant", "Workbench",
-    "estimate", "improve", "lint", "preview_call", "run", "sweep",
+    "draft", "estimate", "improve", "lint", "preview_call", "run", "sweep",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
+    from toolkit.drafting import draft
     from toolkit.errors import ParamlabError
     from toolkit.experiments.improve import improve
     from toolkit.experiments.run import estimate, run

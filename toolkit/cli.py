@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+_Flags = Callable[[argparse.ArgumentParser], object]  # adds some
 _STATUS = "Exit status: 0 done, 1 a gate failed, 2 bad input or set-up, 3 finished with error trials."
 
 
@@ -62,14 +63,14 @@ def _parser() -> argparse.ArgumentParser:
     parser.set_defaults(redact=False, fail_under=None, against=None)  # for the commands that lack these flags
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str, *groups: Callable[[argparse.ArgumentParser], None]) -> argparse.ArgumentParser:
+    def command(name: str, summary: str, *groups: _Flags) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=summary, epilog=_STATUS)
         for group in groups:
             group(added)
         return added
 
-    command("run", "run a suite's samples under each variant", _model_flags, _plan_flags, _output_flags, _gate_flags)
-    trying = _model_flags, _output_flags
+    trying = _model_flags, _trial_flags, _source_flags, _output_flags
+    command("run", "run a suite's samples under each variant", *trying, _plan_flags, _gate_flags)
     sweep = command("sweep", "find each parameter's best wording, in few calls", *trying, _plan_flags)
     improve = command("improve", "propose wordings, test them, confirm on held-out samples", *trying)
     for each in (sweep, improve):
@@ -90,16 +91,24 @@ def _parser() -> argparse.ArgumentParser:
     convert = command("convert", "print tools in another dialect")
     convert.add_argument("path", type=Path, metavar="FILE")
     convert.add_argument("--to", required=True, metavar="DIALECT", help="such as openai, anthropic, gemini or mcp")
-    adopt = command("adopt", "write a variant into the tools' own file, after showing the diff")
+    adopt = command("adopt", "write a variant into the suite, or into the tools' source, after showing the diff")
     adopt.add_argument("suite", type=Path, metavar="SUITE")
-    adopt.add_argument("variant", metavar="VARIANT")
-    adopt.add_argument("--into", type=Path, metavar="FILE", help="change this file of the same tools, not the suite")
+    adopt.add_argument("variant", metavar="VARIANT", help="its name, or a file such as out/improved.yaml")
+    adopt.add_argument("--into", type=Path, metavar="PATH", help="a tools file, OpenAPI, or a file or folder of source")
     adopt.add_argument("--yes", action="store_true", help="do not ask first")
     new = command("new", "make a starter suite and notebook")
     new.add_argument("folder", type=Path, metavar="FOLDER")
-    start = new.add_mutually_exclusive_group()
-    start.add_argument("--from", dest="source", type=Path, metavar="FILE", help="your tools, in any dialect")
-    start.add_argument("--example", metavar="NAME", help="a suite that comes with paramlab, such as flights")
+    _source_flags(new).add_argument("--example", metavar="NAME", help="a suite that comes with paramlab: try flights")
+    add = command("add", "add samples, or drafts from logs, to a suite")
+    add.add_argument("suite", type=Path, metavar="SUITE")
+    add.add_argument("files", type=Path, nargs="+", metavar="FILE")
+    draft = command("draft", "have a model write samples, for you to review", _model_flags)
+    draft.add_argument("--count", type=int, default=40, metavar="N", help="default: 40")
+    draft.add_argument("--tool", action="append", default=[], metavar="NAME", help="only for this tool, or parameter")
+    draft.add_argument("--seed", type=int, default=0, metavar="N")
+    review = command("review", "accept or reject each draft's proposed label")
+    review.add_argument("suite", type=Path, metavar="SUITE")
+    review.add_argument("--accept-all", action="store_true", help="accept every proposal that the schema allows")
     command("cache", "show where replies are kept, or forget them").add_argument("action", choices=["path", "clear"])
     return parser
 
@@ -119,10 +128,23 @@ def _model_flags(parser: argparse.ArgumentParser) -> None:
     own("--price", type=_or_empty(_price), metavar="IN,OUT", help="US dollars for a million input and output tokens")
     own("--concurrency", type=_or_empty(int), metavar="N", help="the most requests at once (default: adapts)")
     own("--timeout", type=_or_empty(_between(0.01, 86_400)), metavar="SECONDS", help="for one reply (default: 300)")
-    add("--strict", action="store_true", help="send the schemas in OpenAI's strict form")
     add("--max-cost", type=_between(0, 1e9), metavar="USD", help="stop when new calls have cost this much")
     add("--dry-run", action="store_true", help="print the new calls, tokens and price, and send nothing")
     add("--no-cache", action="store_true", help="neither read nor write the cache")
+
+
+def _source_flags(parser: argparse.ArgumentParser) -> argparse._MutuallyExclusiveGroup:
+    one = parser.add_mutually_exclusive_group()
+    files = "take the tools from a file in any dialect, OpenAPI, a log that holds them, or FILE.py[:NAME]"
+    one.add_argument("--from", dest="source", metavar="FILE", help=files)
+    one.add_argument("--mcp", metavar="COMMAND_OR_URL", help="take the tools from a live MCP server")
+    parser.add_argument("--mcp-token-env", metavar="VAR", help="the environment variable that holds its bearer token")
+    return one
+
+
+def _trial_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--strict", action="store_true", help="send the schemas in OpenAI's strict form")
     add("--limit", type=int, metavar="N", help="only the first N samples")
     add("--tag", action="append", default=[], metavar="T", help="only samples with this tag")
     add("--tool", action="append", default=[], metavar="NAME", help="only samples for this tool; every tool is sent")

@@ -162,6 +162,8 @@ def _notes_on_samples(analysis: Analysis) -> Iterator[str]:
             f"The {len(labelled):,} labelled samples are {counted(len(groups), 'group')} of copies, or of turns "
             "of one conversation. Intervals and verdicts count each group once."
         )
+    if written := sum(sample.is_model_written for sample in labelled):
+        yield f"{written:,} of {len(labelled):,} labelled samples are model-written. Real users may speak otherwise."
     if analysis.valueless:
         yield f"Untested, since no sample gives a value: {listing(analysis.valueless, 6)}."
     called = {call.tool for sample in labelled for call in sample.expect or ()}

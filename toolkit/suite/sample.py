@@ -13,6 +13,7 @@ from toolkit.messages import Call, checked_messages, may_hide_call, text_of
 from toolkit.schema.tool import Tool
 
 HELD_OUT = "held-out"  # the tag of samples that are kept out of sight while tuning
+MODEL_WRITTEN = "model-written"  # the `source` of a draft whose words are a model's, and how it starts once labelled
 NAME_LISTS = ("ask", "tags", "offer")  # the keys that hold names
 
 _KINDS = {"id": (str, int), "group": (str, int), "source": (str,), "note": (str,), "skip": (bool, str), "vars": (dict,)}
@@ -37,7 +38,18 @@ class Sample:
 
     @property
     def is_draft(self) -> bool:
-        return self.expect is None and not self.ask
+        """A model's draft may propose an `ask`. On any other sample, that is a label."""
+        only_proposes = self.source == MODEL_WRITTEN and self.proposed is not None
+        return self.expect is None and (not self.ask or only_proposes)
+
+    @property
+    def is_model_written(self) -> bool:
+        return self.source.startswith(MODEL_WRITTEN)
+
+    def accepted(self) -> "Sample":
+        """The draft with its proposal as its label."""
+        source = f"{self.source or 'proposal'}, accepted"
+        return replace(self, expect=None if self.ask else self.proposed, proposed=None, source=source)
 
     @property
     def is_scored(self) -> bool:

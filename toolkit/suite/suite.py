@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from hashlib import sha256
 from itertools import chain, count
@@ -317,9 +317,7 @@ class Suite:
         refuse_unknown(ids, proposals, "draft with a proposal,")
         accepted = {}
         for draft in (proposals[each] for each in ids or proposals):
-            sample = replace(
-                draft, expect=draft.proposed, proposed=None, source=f"{draft.source or 'proposal'}, accepted"
-            )
+            sample = draft.accepted()
             try:
                 with located(sample.place):
                     self.answer_key.check(sample)

@@ -58,12 +58,14 @@ class Entry(NamedTuple):
     template: str = ""  # in place of its own chat template
 
 
-# These are fetched as their makers publish them, and converted here. The first is the default.
+# These are fetched as their makers publish them, and converted here. The first is the default, and the second
+# writes drafts.
 CATALOG = {
     "ibm-granite/granite-4.0-350m": Entry("dbrx"),
     "HuggingFaceTB/SmolLM2-1.7B-Instruct": Entry("smollm", _SMOLLM_TEMPLATE),
 }
-DEFAULT = next(iter(CATALOG))
+DEFAULT, WRITER = CATALOG
+WRITER_NEEDS = "a download of 3.4 GB, and 6 GB of memory"
 
 
 class Weights(NamedTuple):

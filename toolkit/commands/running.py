@@ -1,48 +1,24 @@
-"""What each command does. Each gives its exit status, and imports only what it needs."""
+"""The commands that call a model, or present what one answered."""
 
-import json
-import os
 import re
 import sys
 from argparse import Namespace
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from shlex import quote
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 import toolkit
-from toolkit.errors import ParamlabError, printable
-from toolkit.files import Json, write_text
-from toolkit.words import counted
+from toolkit.commands.starting import with_source
+from toolkit.commands.terminal import DONE, FAILED, INCOMPLETE, say
+from toolkit.errors import ParamlabError
+from toolkit.files import write_text
 
 if TYPE_CHECKING:
     from toolkit import Model, Run, Suite
-
-DONE, FAILED, BAD_INPUT, INCOMPLETE = range(4)  # exit statuses
-
-
-def perform(options: Namespace) -> int:
-    try:
-        return _COMMANDS[options.command](options)
-    except ParamlabError as error:
-        _say(f"paramlab: {error.redacted if options.redact else error}", sys.stderr)
-    except OSError as error:
-        _say(f"paramlab: {error}", sys.stderr)
-    finally:  # a progress bar that nobody read is still in the buffer, and would change the status at exit
-        _say("", sys.stderr, is_data=True)
-    return BAD_INPUT
-
-
-def _say(text: str, stream: TextIO | None = None, *, is_data: bool = False) -> None:
-    """A reader that has gone, as `head` does, changes nothing else: the files are written and the status stands."""
-    stream = stream or sys.stdout
-    try:
-        print(text if is_data else f"{printable(text)}\n", end="", file=stream, flush=True)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def run(options: Namespace) -> int:
@@ -59,18 +35,18 @@ def run(options: Namespace) -> int:
     design = sweep_design(suite, options.seed) if options.command == "sweep" else None
     plan = Plan(suite, models_from(options.model_flags), design=design, repeats=options.repeats, strict=options.strict)
     if warning := caution(plan):
-        _say(warning, sys.stderr)
+        say(warning, sys.stderr)
     if options.dry_run:
         estimate = plan.estimate(use_cache=not options.no_cache, verify=_is_gate(options))
         thinking = _price_of_thinking(plan.models) if estimate.new_calls else []
-        _say("\n".join([str(estimate), *thinking, *losses(plan.offers)]))
+        say("\n".join([str(estimate), *thinking, *losses(plan.offers)]))
         return DONE
     _prepare_folder(options, older)
     present = partial(_present, options=options, older=older)
     runner = Runner(use_cache=not options.no_cache, max_cost=options.max_cost, watch=progress_bar)
     result = carry_out(plan, runner, verify=_is_gate(options), salvage=present)
     if result.analysis.is_empty and holds_run(options.out):
-        _say(f"{result.text(redact=options.redact)}\n\nThe earlier run in {options.out} stays as it is.")
+        say(f"{result.text(redact=options.redact)}\n\nThe earlier run in {options.out} stays as it is.")
     else:
         present(result)
     return _status(result, options, older)
@@ -101,7 +77,7 @@ def improve(options: Namespace) -> int:
         writer = model.beside(options.writer, api_key_env=key or model.key_name)
     improver = Improver(_suite(options), model, writer, options.budget, seed=options.seed, strict=options.strict)
     if options.dry_run:
-        _say("\n".join([improver.at_most(), *_price_of_thinking([model])]))
+        say("\n".join([improver.at_most(), *_price_of_thinking([model])]))
         return DONE
     _prepare_folder(options, None)
     result = improver.improve(Runner(use_cache=not options.no_cache, max_cost=options.max_cost, watch=progress_bar)).run
@@ -124,92 +100,13 @@ def report(options: Namespace) -> int:
     return _status(result, options, older)
 
 
-def lint(options: Namespace) -> int:
-    from toolkit.schema.lint import fixes
-
-    findings = toolkit.lint(options.path, options.target)
-    if options.format == "json":
-        fields = "rule", "severity", "path", "message"
-        _say(json.dumps([{name: getattr(each, name) for name in fields} for each in findings], indent=2))
-    else:
-        for each in sorted(findings, key=lambda each: ["info", "warning", "error"].index(each.severity)):
-            _say(f"{each.severity:7} {each.path}: {each.message} [{each.rule}]")
-        counts = Counter(each.severity for each in findings)
-        _say(", ".join(counted(number, severity) for severity, number in counts.items()) or "No findings.")
-    if options.fix:
-        _say(_save_fixes(toolkit.Suite.load(options.path, check=False), fixes(findings)), sys.stderr)
-    return FAILED if any(each.severity == "error" for each in findings) else DONE
-
-
-def _save_fixes(suite: "Suite", edits: dict[str, Json]) -> str:
-    """Add them as a variant that replaces none, and say what was done."""
-    if not edits:
-        return "There is nothing to fix."
-    name = suite.free_name("linted", edits)
-    if name in suite.variants:
-        return f"The fixes are in the variant `{name}` already."
-    suite.with_variant(name, edits).save()
-    taken = "" if name == "linted" else ", since `linted` holds other edits"
-    return f"Saved {counted(len(edits), 'fix', 'fixes')} as the variant `{name}`{taken}."
-
-
-def convert(options: Namespace) -> int:
-    from toolkit.schema import dialects
-
-    path = options.path
-    source = toolkit.Suite.load(path, check=False) if path.is_dir() else dialects.read_tools(path)
-    text, losses = dialects.convert(source.tools, options.to)
-    _say(printable(text) if sys.stdout.isatty() else text, is_data=True)
-    for loss in losses:
-        _say(loss, sys.stderr)
-    return DONE
-
-
-def adopt(options: Namespace) -> int:
-    from toolkit.files.disk import diff, encode, read_bytes, replacing
-    from toolkit.schema import dialects
-
-    suite = toolkit.Suite.load(options.suite)
-    if options.into:
-        as_read, old = read_bytes(options.into), dialects.read_tools(options.into)
-        new, losses = dialects.adopted(old, suite.variant(options.variant))
-        _say(diff(options.into.name, old.shown(), new.shown()) + "".join(f"Not kept: {loss}\n" for loss in losses))
-    else:
-        _say((suite := suite.adopt(options.variant)).diff())
-    try:
-        is_agreed = options.yes or (sys.stdin.isatty() and input("Write this? [y/N] ").lower().startswith("y"))
-    except EOFError:  # Ctrl-D
-        is_agreed = False
-    if not is_agreed:
-        _say("Nothing was written. Add --yes to write it.")
-    elif options.into:
-        if read_bytes(options.into) != as_read:
-            raise ParamlabError(f"nothing was saved: {options.into} changed on disk after it was read. Try again.")
-        with replacing(options.into) as scratch:
-            scratch.write_bytes(encode(new.text, like=as_read))
-    else:
-        suite.save(lossy=True)  # the diff has named each loss
-    return DONE
-
-
-def new(options: Namespace) -> int:
-    from toolkit.starter import create
-
-    create(options.folder, options.source, options.example)
-    _say(f"Made {options.folder}. Open it with: jupyter lab {options.folder / 'start.ipynb'}")
-    return DONE
-
-
 def cache(options: Namespace) -> int:
     from toolkit.runs.cache import cache_file, clear_cache
 
     if options.action == "clear":
         clear_cache()
-    _say(f"Cleared {cache_file()}" if options.action == "clear" else str(cache_file()))
+    say(f"Cleared {cache_file()}" if options.action == "clear" else str(cache_file()))
     return DONE
-
-
-_COMMANDS = {each.__name__: each for each in (run, improve, report, lint, convert, adopt, new, cache)} | {"sweep": run}
 
 
 @contextmanager
@@ -231,6 +128,7 @@ def _older(options: Namespace) -> "Run | None":
 def _suite(options: Namespace) -> "Suite":
     with _reading(options.suite):
         whole = toolkit.Suite.load(options.suite)
+    whole = with_source(whole, options)
     chosen = whole.select(variants=options.variant, tags=options.tag, tools=options.tool, limit=options.limit)
     with _reading(options.suite):  # a history that no model takes is a fault only in a sample that is to be run
         return chosen.check()
@@ -247,13 +145,13 @@ def _prepare_folder(options: Namespace, older: "Run | None") -> None:
 
 def _present(result: "Run", options: Namespace, older: "Run | None") -> None:
     page = result.save(options.out, redact=options.redact, against=older)
-    _say(f"{result.text(older, redact=options.redact)}\n\nReport: {page}")
+    say(f"{result.text(older, redact=options.redact)}\n\nReport: {page}")
     if options.command in ("sweep", "improve") and (variant := result.report.new_variant_text()):
         path = page.with_name(f"{result.report.new_variant}.yaml")
         if options.redact:  # wordings may quote samples, so they stay with those and out of the folder that is shared
             path = options.suite / path.name
             write_text(path, variant)
-        _say(f"To use the variant `{result.report.new_name}`, add {path} to the suite's variants.yaml.")
+        say(f"To make it the baseline: paramlab adopt {quote(str(options.suite))} {quote(str(path))}")
 
 
 def _is_gate(options: Namespace) -> bool:
@@ -265,7 +163,7 @@ def _status(result: "Run", options: Namespace, older: "Run | None") -> int:
     if _is_gate(options):
         failures = result.failures(under=options.fail_under, against=older, variants=options.variant or ["baseline"])
     for failure in failures:
-        _say(f"Gate failed: {failure}", sys.stderr)
+        say(f"Gate failed: {failure}", sys.stderr)
     if result.errors:
         return INCOMPLETE
     return FAILED if failures else DONE

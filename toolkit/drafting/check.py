@@ -1,0 +1,119 @@
+"""Whether a message says what its brief does, and no more.
+
+No model is asked to make the call: that would drop the hard messages, and keep those that suit today's wording.
+"""
+
+import re
+from collections.abc import Iterator
+from string import ascii_uppercase
+from typing import NamedTuple
+
+from toolkit.drafting.answers import NO_CALL
+from toolkit.drafting.brief import NO_CALLS, Brief, Detail, detail
+from toolkit.drafting.speech import MONTHS, NUMBERS
+from toolkit.drafting.values import fixed_values, meaning, purpose
+from toolkit.words import gist, words
+
+OMITS, ADDS, NO_REQUEST, JARGON = (
+    "omitted a detail",
+    "added a detail",
+    "were no such request",
+    "used the schema's names",
+)
+MOST_OPTIONS = 6
+
+_NOT_A_USER = re.compile(
+    r"^(sure|certainly|of course|here|okay|done|great)\b|\n|\b(goal|details|voice|message):|\b(ha(s|ve) been|"
+    r"I('ve| have) \w+ed|I('ll| will| can help)|let me(?! know)|would you like|do you (want|need)|your|chatbot)\b",
+    re.IGNORECASE,
+)
+_NEGATION = re.compile(r"(?i)\b(not?|never|without|non|skip\w*|exclud\w+)\b|n't\b")
+_DETAIL = re.compile(
+    rf"""[\d@/<>\[\]{{}}]|"[^"]*\w[^"]*"|(?<!\w)'[^']*\w[^']*'(?!\w)|\w\.[a-z]|\b({"|".join(NUMBERS[2:])}|"""
+    rf"{'|'.join(month for month in MONTHS if month != 'May')}|(mon|tues|wednes|thurs|fri|satur|sun|to|yester)day|"
+    r"tomorrow|tonight|noon|(next|last|this) (week\w*|month|year|morning|afternoon|evening))\b",
+    re.IGNORECASE,
+)
+_NAME = re.compile(r"(?<=[\w,¤] )(?!I\b|ASAP)[A-Z]\w*")  # ¤ stands where a given detail was
+
+
+class Question(NamedTuple):
+    """For a choice that a message may have put in other words, which only a model can tell."""
+
+    text: str
+    right: str
+
+    def is_passed_by(self, answer: str) -> bool:
+        return re.findall(r"\b[A-Z]\b", answer)[:1] == [self.right]
+
+
+class Reading:
+    """`fault` is why the message is dropped, if it is. Otherwise it stands once its `questions` are passed."""
+
+    def __init__(self, brief: Brief, message: str, context: str) -> None:
+        self._brief, self._message, self._rest = brief, message, message
+        self._familiar = gist(f"{context} {brief.answer.tool.name} {brief.question}")
+        self._unfound: list[Detail] = []
+        for each in sorted(brief.details, key=lambda each: -len(each.words)):  # "premium economy" before "economy"
+            self._take(each)
+        self.fault = next(self._faults(), "")
+        self.questions = [] if self.fault else [question for each in self._unfound for question in self._asking(each)]
+
+    def _take(self, given: Detail) -> None:
+        if given.saying:
+            self._rest, found = re.subn(given.saying.pattern, "¤", self._rest, flags=re.IGNORECASE)
+        else:
+            clauses = re.split(r"[,.;?!]|\b(?:and|but)\b", self._rest)
+            about = [clause for clause in clauses if _switch(given) <= gist(clause)]
+            found = len(about) == 1 and bool(_NEGATION.search(about[0])) != given.value
+        if not found:
+            self._unfound.append(given)
+
+    def _faults(self) -> Iterator[str]:
+        answer, rest = self._brief.answer, self._rest
+        names = [answer.tool.name, *(leaf.name for leaf in answer.tool.root.leaves)]
+        if not self._is_the_request():
+            yield NO_REQUEST
+        if any(len(words(name)) > 1 and " " not in name and name in rest for name in names):
+            yield JARGON
+        is_quoted_later = answer.corrected and any(each.leaf is answer.corrected[0] for each in self._unfound)
+        if is_quoted_later or not all(each.is_choice for each in self._unfound):
+            yield OMITS
+        if _DETAIL.search(rest) or gist(" ".join(_NAME.findall(rest))) - self._familiar or any(self._other_choices()):
+            yield ADDS
+
+    def _is_the_request(self) -> bool:
+        answer, said = self._brief.answer, gist(self._rest)
+        if answer.kind == NO_CALL:
+            return bool(re.search(NO_CALLS[self._brief.goal], self._message, re.IGNORECASE)) and "\n" not in self._rest
+        if _NOT_A_USER.search(self._rest) or not said & gist(f"{answer.tool.name} {purpose(answer.tool)}"):
+            return False
+        if answer.rival:
+            refused = _NEGATION.split(self._rest, maxsplit=1)[-1] if _NEGATION.search(self._rest) else ""
+            return bool(gist(refused) & (gist(answer.rival.name) - gist(answer.tool.name)))
+        return not _NEGATION.search(self._rest) or any(each.value is False for each in self._brief.details)
+
+    def _other_choices(self) -> Iterator[bool]:
+        """Whether it names each choice, and each switch, that the answer does not have."""
+        tool, stated = self._brief.answer.tool, {each.leaf for each in self._brief.details}
+        goal = gist(f"{tool.name} {purpose(tool)}")
+        for leaf in tool.root.leaves:
+            for other in (detail(leaf, value, self._brief.speaker) for value in fixed_values(leaf)):
+                if not other.saying:
+                    yield leaf not in stated and bool(_switch(other) - goal) and _switch(other) <= gist(self._rest)
+                elif gist(other.words) - goal:
+                    yield bool(re.search(other.saying.pattern, self._rest, re.IGNORECASE))
+
+    def _asking(self, given: Detail) -> Iterator[Question]:
+        """Twice, in two orders, since a small model favours a letter."""
+        others = [detail(given.leaf, value, self._brief.speaker).words for value in fixed_values(given.leaf)]
+        others = [each for each in others if each != given.words][: MOST_OPTIONS - 2]
+        options = [*others, given.words, "it does not say"]
+        for order in (options, [options[-1], *options[:-1]]):
+            lines = "\n".join(f"{letter}. {each}" for letter, each in zip(ascii_uppercase, order, strict=False))
+            text = f"Message: {self._message}\n\nWhat does it say of the {meaning(given.leaf)}?\n{lines}"
+            yield Question(f"{text}\n\nAnswer with only the letter.", ascii_uppercase[order.index(given.words)])
+
+
+def _switch(given: Detail) -> set[str]:
+    return gist(given.leaf.name) - {"includ", "has", "ha", "use", "enabl", "should"}
