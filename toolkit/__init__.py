@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 # Each name is imported when first used, so that `import toolkit` and the command start at once.
 _HOMES = {
+    "McpServer": "schema.dialects.mcp_server",
     "Model": "models",
     "ParamlabError": "errors",
     "Run": "report",
@@ -22,7 +23,7 @@ _HOMES = {
     "sweep": "experiments.sweep",
 }
 __all__ = [
-    "Model", "ParamlabError", "Run", "Sample", "Suite", "Tool", "Variant", "Workbench",
+    "McpServer", "Model", "ParamlabError", "Run", "Sample", "Suite", "Tool", "Variant", "Workbench",
     "draft", "estimate", "improve", "lint", "preview_call", "run", "sweep",
 ]  # fmt: skip
 
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from toolkit.experiments.sweep import sweep
     from toolkit.models import Model
     from toolkit.report import Run
+    from toolkit.schema.dialects.mcp_server import McpServer
     from toolkit.schema.tool import Tool
     from toolkit.schema.variant import Variant
     from toolkit.suite import Sample, Suite

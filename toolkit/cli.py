@@ -139,6 +139,7 @@ def _source_flags(parser: argparse.ArgumentParser) -> argparse._MutuallyExclusiv
     one.add_argument("--from", dest="source", metavar="FILE", help=files)
     one.add_argument("--mcp", metavar="COMMAND_OR_URL", help="take the tools from a live MCP server")
     parser.add_argument("--mcp-token-env", metavar="VAR", help="the environment variable that holds its bearer token")
+    parser.add_argument("--mcp-timeout", type=_between(0.01, 86_400), default=60, metavar="SECONDS", help="default: 60")
     return one
 
 

@@ -1,10 +1,11 @@
 """A new suite's folder, with a notebook to start from."""
 
 from pathlib import Path
+from typing import Any
 
 from toolkit.errors import refuse_unknown
 from toolkit.files import Json, to_json, write_text
-from toolkit.schema.dialects import read_tools
+from toolkit.files.disk import refuse_occupied
 from toolkit.suite import Suite
 
 _PACKAGE = Path(__file__).parent
@@ -12,15 +13,17 @@ _PACKAGE = Path(__file__).parent
 EXAMPLES = _PACKAGE / "examples" if (_PACKAGE / "examples").is_dir() else _PACKAGE.parent / "data"
 
 
-def create(folder: Path, source: Path | None, example: str | None) -> None:
-    if source:
-        file = read_tools(source)
-        Suite(file.tools, prompt=file.prompt, check=False).save(folder)
+def create(folder: Path, source: Any, example: str | None) -> Suite:
+    refuse_occupied(folder)  # before a server is started for nothing
+    if source is not None:
+        Suite.from_source(source).save(folder)
     else:
         example = example or "tables"
         refuse_unknown([example], sorted(each.name for each in EXAMPLES.iterdir() if each.is_dir()), "example")
         Suite.load(EXAMPLES / example, check=False).save(folder)
-    write_text(folder / "start.ipynb", to_json(_notebook(Suite.load(folder, check=False)), 1) + "\n")
+    suite = Suite.load(folder, check=False)
+    write_text(folder / "start.ipynb", to_json(_notebook(suite), 1) + "\n")
+    return suite
 
 
 def _notebook(suite: Suite) -> Json:

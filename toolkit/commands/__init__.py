@@ -1,6 +1,7 @@
 """What each command does. Each gives its exit status, and imports only what it needs."""
 
 import sys
+import warnings
 from argparse import Namespace
 
 from toolkit.commands import adopting, drafts, importing, running, starting, tools
@@ -25,7 +26,9 @@ _COMMANDS = {
 
 def perform(options: Namespace) -> int:
     try:
-        return _COMMANDS[options.command](options)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(str(message), sys.stderr)  # less our own line of code
+            return _COMMANDS[options.command](options)
     except ParamlabError as error:
         say(f"paramlab: {error.redacted if options.redact else error}", sys.stderr)
     except OSError as error:

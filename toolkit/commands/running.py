@@ -12,7 +12,7 @@ from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
 import toolkit
-from toolkit.commands.starting import with_source
+from toolkit.commands.starting import named_source, with_source
 from toolkit.commands.terminal import DONE, FAILED, INCOMPLETE, say
 from toolkit.errors import ParamlabError
 from toolkit.files import write_text
@@ -126,12 +126,12 @@ def _older(options: Namespace) -> "Run | None":
 
 
 def _suite(options: Namespace) -> "Suite":
+    source = named_source(options)
     with _reading(options.suite):
-        whole = toolkit.Suite.load(options.suite)
-    whole = with_source(whole, options)
+        whole = toolkit.Suite.load(options.suite, check=source is None)  # its labels may be ahead of its copy
     chosen = whole.select(variants=options.variant, tags=options.tag, tools=options.tool, limit=options.limit)
     with _reading(options.suite):  # a history that no model takes is a fault only in a sample that is to be run
-        return chosen.check()
+        return (chosen if source is None else with_source(chosen, source)).check()
 
 
 def _prepare_folder(options: Namespace, older: "Run | None") -> None:

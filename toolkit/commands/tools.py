@@ -47,9 +47,10 @@ def _save_fixes(suite: "Suite", edits: dict[str, Json]) -> str:
 
 def convert(options: Namespace) -> int:
     from toolkit.schema import dialects
+    from toolkit.suite.sources import read_source
 
     path = options.path
-    source = toolkit.Suite.load(path, check=False) if path.is_dir() else dialects.read_tools(path)
+    source = toolkit.Suite.load(path, check=False) if path.is_dir() else read_source(path).file
     text, losses = dialects.convert(source.tools, options.to)
     say(printable(text) if sys.stdout.isatty() else text, is_data=True)
     for loss in losses:

@@ -1,19 +1,20 @@
 """Lint for whatever a user has at hand, and the rules that need a whole suite."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from toolkit.errors import ParamlabError, suggest
 from toolkit.files import to_json
 from toolkit.preview.trigger import PLACEHOLDER, map_text, parameters_along, templates
-from toolkit.schema.dialects import read_tools, tool_from
+from toolkit.schema.dialects import tool_from
 from toolkit.schema.lint import Finding, by_severity, lint_tools
 from toolkit.schema.offer import untested_on_ollama
 from toolkit.schema.tool import Tool
 from toolkit.suite import Suite
 from toolkit.suite.answer_key import unexpected_choices
+from toolkit.suite.sources import read_source
 
 # Other namespaces, such as `secrets.token`, are the platform's own. A bare name or a misspelt `properties` is a slip.
 _MEANT_FOR_A_PARAMETER = re.compile(r"\{\{\s*(?i:prop|[\w-]+\s*\})")
@@ -77,18 +78,16 @@ def _untested(suite: Suite) -> Iterator[Finding]:
                 yield Finding("untested-value", "info", leaf.path, f"No sample expects {to_json(unseen)}. Add some.")
 
 
-def lint(source: Suite | str | Path | Iterable[Any], target: str | None = None) -> list[Finding]:
-    """The findings, gravest first, on a suite, a suite's folder, a tools file or a list of tools.
+def lint(source: Any, target: str | None = None) -> list[Finding]:
+    """The findings, gravest first, on a suite, a suite's folder, or anything that `Suite.from_source` takes.
 
     `target` adds one provider's rules. Give `fixes(findings)` to `suite.with_variant` to measure the mechanical fixes.
     """
     if isinstance(source, Suite):
         return lint_suite(source, target)
-    if isinstance(source, str | Path):
-        path = Path(source).expanduser()
-        if path.is_dir():
-            return lint_suite(Suite.load(path, check=False), target)
-        file = read_tools(path)
-        return lint_tools(file.tools, target, file)
-    is_several = isinstance(source, Iterable) and not isinstance(source, dict)
-    return lint_tools([tool_from(each) for each in (source if is_several else [source])], target)
+    if isinstance(source, str | Path) and Path(source).expanduser().is_dir():
+        return lint_suite(Suite.load(source, check=False), target)
+    if isinstance(source, list | tuple):  # two of one name are a finding here, not a refusal
+        return lint_tools([tool_from(each) for each in source], target)
+    file = read_source(source).file
+    return lint_tools(file.tools, target, file)

@@ -29,15 +29,17 @@ from toolkit.suite.groups import drawn, group_numbers
 from toolkit.suite.logs import not_read
 from toolkit.suite.sample import Sample, checked_results, identified
 from toolkit.suite.samples_file import read_samples
+from toolkit.suite.sources import FOLLOWS, read_source, refreshed
 
-SETTINGS = ("system", "presence_only", "results", "trigger", "search")
+SETTINGS = ("system", FOLLOWS, "presence_only", "results", "trigger", "search")
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Suite:
     """`Suite.load(folder)`, or `Suite(tools, samples, variants, system=...)` from Python values.
 
-    A tool is a dict in any dialect, a typed function or a pydantic model. A sample is a dict, as in samples.jsonl.
+    A tool is a dict in any dialect, a framework's tool object, a typed function or a pydantic model. A sample is a
+    dict, as in samples.jsonl.
     """
 
     name: str
@@ -85,6 +87,12 @@ class Suite:
             )
         # A history that cannot be sent stops a run, but not the opening of a suite that was saved with it.
         return suite.check() if check and suite.faults else suite
+
+    @classmethod
+    def from_source(cls, source: Any) -> "Suite":
+        """From a file's path, "FILE.py[:NAME]", an `McpServer`, a framework's object or a list of tools."""
+        found = read_source(source)
+        return cls(found.file.tools, found.samples, prompt=found.file.prompt, check=False, **found.settings)
 
     @classmethod
     def of_files(cls, files: SuiteFiles) -> "Suite":
@@ -339,6 +347,10 @@ class Suite:
         new = tuple(map(tool_from, tools))
         return self._with(tools=new, **renaming.after_replacement(self, new))
 
+    def with_source(self, source: Any, *, check: bool = True) -> "Suite":
+        """The source's tools as they are now. With `check`, a label or variant that no longer fits is refused."""
+        return refreshed(self, read_source(source), check=check)
+
     def edit(self, edits: Edits) -> "Suite":
         """Change the baseline itself. Renames carry over into the samples, the variants and the settings."""
         variant = Variant.of("edit", as_json(edits), self.tools)
@@ -440,6 +452,8 @@ class Suite:
         settings = {key: as_json(value) for key, value in settings.items() if value is not None}
         if not isinstance(settings.get("system", ""), str):
             raise ParamlabError("`system` is text. Put it in quotes.")
+        if not isinstance(settings.get(FOLLOWS, True), bool):
+            raise ParamlabError(f"`{FOLLOWS}` is true or false.")
         if "presence_only" in settings:
             paths = settings["presence_only"]
             paths = paths if isinstance(paths, list) else [paths]

@@ -13,6 +13,7 @@ from toolkit.files.parse import opening
 from toolkit.files.rebase import Entry, Rearranged, former, rebased, refilled
 from toolkit.files.splice import spliced
 from toolkit.schema.dialects.catalog import NAMED, Named
+from toolkit.schema.dialects.mcp_config import refuse_config
 from toolkit.schema.dialects.recognition import CONTAINERS, ENVELOPES, SCHEMA_KEYS, WRAPPERS, Slot, members, slots
 from toolkit.schema.dialects.spelling import beyond_openapi
 from toolkit.schema.tool import Tool
@@ -36,6 +37,7 @@ class Document:
         elif self._is_fragment:
             self._data = "{" + text + "\n}"
         self._value = parse_json(self._data) if self._is_json else parse_yaml(self._data)
+        refuse_config(self._value)
         self._slots = list(slots(Slot(self._value))) if self._value and isinstance(self._value, dict | list) else []
         self.tools = tuple(map(self._read, self._slots))
         dialects = [slot.recognise()[0] for slot in self._slots]

@@ -2,7 +2,7 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Protocol, get_type_hints
 
@@ -10,7 +10,10 @@ from toolkit.errors import ParamlabError, located
 from toolkit.files import Json, decode, read_bytes, to_json
 from toolkit.files.parse import opening
 from toolkit.schema.dialects import ago
+from toolkit.schema.dialects.catalog import NAMED, dialect_for
 from toolkit.schema.dialects.document import FRONT_MATTER, Document
+from toolkit.schema.dialects.frameworks import framework_listing, is_injected
+from toolkit.schema.dialects.listing import Listing
 from toolkit.schema.keywords import declared, subschemas
 from toolkit.schema.tool import Tool
 
@@ -52,14 +55,44 @@ def parse_tools(text: str, name: str = "tool") -> Source:
     return source
 
 
+def listing_of(source: Any) -> Listing:
+    """What a server, an agent, a tool or a list of any of those would send."""
+    if (listed := framework_listing(source)) is not None:
+        return listed
+    if isinstance(source, dict):
+        return Listing(list(map(_entry, _from_dict(source))))
+    if not isinstance(source, Iterable) or isinstance(source, str | type):
+        return Listing([_entry(tool_from(source))])
+    parts = list(map(listing_of, source))
+    systems = [part.system for part in parts if part.system is not None]
+    return Listing(
+        [entry for part in parts for entry in part.entries],
+        "\n\n".join(filter(None, systems)) if systems else None,
+        [sentence for part in parts for sentence in part.unread],
+    )
+
+
+def document_of(listed: Listing) -> Source:
+    if not listed.entries:
+        raise ParamlabError("the source has no tools.")
+    return _parsed(list(listed.entries))
+
+
+def _entry(tool: Tool) -> Json:
+    return NAMED[dialect_for([tool])].write(tool)
+
+
 def tool_from(source: Any) -> Tool:
-    """A tool from a dict in any dialect, a typed function with its docstring, or a pydantic model."""
+    """A tool from a dict in any dialect, a framework's tool, a typed function or a pydantic model."""
     if isinstance(source, Tool):
         return source
     if isinstance(source, dict):
-        return _from_dict(source)
+        return _only(_from_dict(source))
+    if (listed := framework_listing(source)) is not None:
+        return _only(document_of(listed).tools)
     if not callable(source) or not hasattr(source, "__name__"):
-        raise ParamlabError(f"a tool is a dict, a function or a pydantic model, not {type(source).__name__}.")
+        kinds = "a dict, a function or a pydantic model"
+        raise ParamlabError(f"a tool is a framework's tool object, {kinds}, not {type(source).__name__}.")
 
     import docstring_parser
     from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
@@ -82,15 +115,23 @@ def tool_from(source: Any) -> Tool:
     return Tool(source.__name__, description, schema)
 
 
-def _from_dict(source: Json) -> Tool:
+def _from_dict(source: Json) -> tuple[Tool, ...]:
+    return _parsed([source] if list(source) == ["name"] else source).tools
+
+
+def _parsed(value: Any) -> Source:
     try:
-        tools = parse_tools(to_json([source] if list(source) == ["name"] else source)).tools
+        return parse_tools(to_json(value))
     except (TypeError, ValueError) as error:
         raise ParamlabError(f"a tool must be plain JSON: {error}.") from None
     except ParamlabError as error:
         raise ParamlabError(str(error).removeprefix("line 1: ")) from None
+
+
+def _only(tools: Sequence[Tool]) -> Tool:
     if len(tools) > 1:
-        raise ParamlabError(f"expected one tool, and this holds {len(tools)}. Pass them one by one.")
+        way_out = "Pass them one by one, or use `Suite.from_source`."
+        raise ParamlabError(f"expected one tool, and this holds {len(tools)}. {way_out}")
     return tools[0]
 
 
@@ -103,7 +144,8 @@ def _arguments_model(function: Any) -> Any:
     for name, parameter in inspect.signature(function).parameters.items():
         if name in ("self", "cls") or parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             continue
-        hint = hints.get(name, Any)
+        if is_injected(hint := hints.get(name, Any)):
+            continue
         default = ... if parameter.default is parameter.empty else parameter.default
         if isinstance(default, FieldInfo):
             hint, default = Annotated[hint, default], default.default

@@ -1,0 +1,98 @@
+"""Tools from where they live: a file, Python code or an MCP server.
+
+Only what a user names in a call comes here. No file of a suite does, so opening one never runs code.
+"""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from toolkit.errors import ParamlabError
+from toolkit.files import Json
+from toolkit.schema.dialects import Source, read_tools
+from toolkit.schema.dialects.python_file import PYTHON_FILE, file_listing
+from toolkit.schema.dialects.source import document_of, listing_of
+from toolkit.suite.sample import Sample
+from toolkit.words import listing
+
+if TYPE_CHECKING:
+    from toolkit.suite.suite import Suite
+
+FOLLOWS = "system_from_source"  # the setting that says the system prompt is the source's, and changes with it
+
+
+class SourceWarning(UserWarning):
+    """Something in a source or a suite that is not carried over."""
+
+
+class Found(NamedTuple):
+    file: Source
+    system: str | None = None  # empty where it could have had a system prompt, and None where it has no say
+    samples: Sequence[Sample] = ()  # for a new suite
+
+    @property
+    def settings(self) -> Json:
+        return {"system": self.system, FOLLOWS: True} if self.system else {}
+
+
+def read_source(source: Any) -> Found:
+    """A file's path, "FILE.py[:NAME]", an `McpServer`, a framework's object, a tool or a list of tools."""
+    if not isinstance(source, str | PathLike):
+        listed = listing_of(source)
+    elif python := PYTHON_FILE.fullmatch(fspath(source)):
+        listed = file_listing(Path(python[1]).expanduser(), python[2] or "")
+    elif fspath(source).startswith(("http://", "https://")):
+        raise ParamlabError("a URL is no file. Download it or, for an MCP server, use --mcp or `McpServer(url)`.")
+    else:
+        return _in_file(Path(source).expanduser())
+    _warn(*listed.unread)
+    return Found(document_of(listed), listed.system)
+
+
+def _in_file(path: Path) -> Found:
+    return Found(read_tools(path))
+
+
+def refreshed(suite: "Suite", found: Found, *, check: bool) -> "Suite":
+    """The suite with the source's tools. With `check`, a label or variant that no longer fits is refused."""
+    new = suite.with_tools(found.file.tools)._with(prompt=found.file.prompt or suite.prompt)
+    gone = suite.wordings.keys() - new.wordings.keys()
+    stale = [
+        f"variant {name!r} edits {listing(lost)}, which the source no longer has."
+        for name, variant in suite.variants.items()
+        if (lost := [path for path in variant.edits if path in gone])
+    ]
+    if check and (faults := [*stale, *new.faults]):
+        more = [f"... and {len(faults) - 10} more."] if faults[10:] else []
+        way_out = "Mend these, or the source. `suite.with_source(source, check=False)` lets them in, to mend in Python."
+        raise ParamlabError("\n".join(["the suite does not fit the source's tools:", *faults[:10], *more, way_out]))
+    _warn(*(f"The {each} That edit is dropped." for each in stale), *_dropped(suite, gone))
+    return _with_system(new, found.system)
+
+
+def _dropped(suite: "Suite", gone: set[str]) -> Iterator[str]:
+    named = {key: list(suite.settings.get(key, ())) for key in ("presence_only", "results")}
+    named["results"] += [name for sample in suite.samples for name in sample.results]
+    named["offer"] = [name for sample in suite.samples for name in sample.offer]
+    for key, paths in named.items():
+        if lost := sorted(gone.intersection(paths)):
+            yield f"The source no longer has {listing(lost)}, so `{key}` goes without."
+
+
+def _with_system(suite: "Suite", system: str | None) -> "Suite":
+    own = suite.settings.get("system", "")
+    if system is None or system == own:
+        return suite
+    if not suite.settings.get(FOLLOWS, not own):
+        if system and FOLLOWS not in suite.settings:
+            _warn(f"The suite's system prompt is sent, not the source's. `{FOLLOWS}` in suite.yaml says which to send.")
+        return suite
+    _warn(f"The source's system prompt is not the suite's, and takes its place. `{FOLLOWS}: false` keeps the suite's.")
+    return suite.with_settings(system=system or None, **{FOLLOWS: True})
+
+
+def _warn(*sentences: str) -> None:
+    for sentence in sentences:
+        warnings.warn(sentence, SourceWarning, stacklevel=4)
