@@ -1,7 +1,7 @@
 """Where each value stands in a JSON or YAML text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -27,6 +27,7 @@ class Node:
     end: int
     style: str = ""  # BLOCK, FLOW, ALIAS, or the sign that opens a YAML scalar
     members: list["Member"] = field(default_factory=list)
+    anchor: str | None = None  # that it has in YAML or, if it is an alias, that it names
 
     def walk(self) -> Iterator["Node"]:
         yield self
@@ -66,6 +67,16 @@ def comments(text: str, root: Node) -> Iterator[Node]:
         position = end
 
 
+def masked(text: str, root: Node, hidden: Iterable[Node]) -> str:
+    """The text, line for line, with an ellipsis for these nodes and for comments, where old tokens get left behind."""
+    pieces, position = [], 0
+    for start, end in sorted((node.start, node.end) for node in (*hidden, *comments(text, root))):
+        start, end = max(start, position), max(end, position)  # they may overlap
+        pieces += [text[position:start], re.sub(r"\S(?:[^\r\n]*\S)?", "\0", text[start:end])]
+        position = end
+    return re.sub(r"\0(?:[^\S\r\n]*\0)*", "…", "".join([*pieces, text[position:]]))
+
+
 def next_value(text: str, position: int) -> int:
     """In plain JSON, the place of the next value or closing bracket."""
     return _past(_BETWEEN, text, position)
@@ -93,7 +104,7 @@ def _yaml_node(text: str, event: Any, events: Iterator[Any], value: Any) -> Node
     start, end = event.start_mark.index, event.end_mark.index
     if not isinstance(event, yaml.CollectionStartEvent):
         style = ALIAS if isinstance(event, yaml.AliasEvent) else event.style or ""
-        return Node(value, start, start + len(text[start:end].rstrip(" \t\r\n")), style)
+        return Node(value, start, start + len(text[start:end].rstrip(" \t\r\n")), style, anchor=event.anchor)
     members: list[Member] = []
     bracket = end - 1  # `start` may be at an anchor
     while not isinstance(inner := next(events), yaml.CollectionEndEvent):
@@ -101,7 +112,7 @@ def _yaml_node(text: str, event: Any, events: Iterator[Any], value: Any) -> Node
             key = _yaml_node(text, inner, events, getattr(inner, "value", None))
             node = _yaml_node(text, next(events), events, value.get(key.value) if value else None)
             if key.value == MERGE and value and MERGE not in value:  # its content is spread through `value`
-                node = Node([MERGE], node.start, node.end, ALIAS)
+                node = Node([MERGE], node.start, node.end, ALIAS, anchor=node.anchor)
             members.append(Member(key.start, key, node))
         else:
             node = _yaml_node(text, inner, events, value[len(members)] if value else None)
@@ -109,9 +120,9 @@ def _yaml_node(text: str, event: Any, events: Iterator[Any], value: Any) -> Node
             members.append(Member(node.start if event.flow_style else dash, None, node))
     if event.flow_style:
         closing: Any = inner
-        return Node(value, bracket, closing.end_mark.index, FLOW, members)
+        return Node(value, bracket, closing.end_mark.index, FLOW, members, event.anchor)
     end = _past(_REST_OF_LINE, text, members[-1].node.end)
-    return Node(value, _block_start(text, members[0].start), end, BLOCK, members)
+    return Node(value, _block_start(text, members[0].start), end, BLOCK, members, event.anchor)
 
 
 def _block_start(text: str, first_member: int) -> int:

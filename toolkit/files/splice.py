@@ -6,7 +6,7 @@ A comment at the end of a line belongs to the member on that line, and one direc
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from toolkit.errors import ParamlabError
@@ -72,6 +72,7 @@ class _Splicer:
     text: str
     json: bool
     written_out: tuple[str, ...]  # the styles that are not kept even where the value is the same
+    changed_anchors: set[str] = field(default_factory=set)  # so far; their aliases are not kept either
 
     def root(self, node: Node, new: Any) -> str:
         if node.style != BLOCK or _is_like(node, new):
@@ -95,11 +96,18 @@ class _Splicer:
         return fresh
 
     def _is_kept(self, node: Node, new: Any) -> bool:
-        must_write_out = self.written_out and any(inner.style in self.written_out for inner in node.walk())
-        return same(node.value, new) and not must_write_out
+        if same(node.value, new):
+            return not ((self.written_out or self.changed_anchors) and any(map(self._is_written_out, node.walk())))
+        if node.anchor and node.style != ALIAS:
+            self.changed_anchors.add(node.anchor)
+        return False
+
+    def _is_written_out(self, node: Node) -> bool:
+        return node.style in self.written_out or (node.style == ALIAS and node.anchor in self.changed_anchors)
 
     def _container(self, node: Node, new: Any) -> str:
-        if isinstance(new, dict) and not self.written_out:
+        merges = [member.node for member in node.members if member.key and member.key.value == MERGE]
+        if isinstance(new, dict) and not self.written_out and not any(map(self._is_written_out, merges)):
             new = _less_inherited(node, new)
         items = list(new.items()) if isinstance(new, dict) else [(None, each) for each in new]
         indexes = _indexes(node, new)

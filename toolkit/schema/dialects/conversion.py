@@ -8,6 +8,7 @@ from toolkit.errors import ParamlabError, located
 from toolkit.files import Json, copied
 from toolkit.files.rebase import Renamed
 from toolkit.schema.dialects.catalog import DIALECTS, TOOLSET, dialect_named
+from toolkit.schema.dialects.openapi import OpenApi
 from toolkit.schema.dialects.source import Source, parse_tools
 from toolkit.schema.keywords import listed, parts, subschemas
 from toolkit.schema.strict import spell_out_conditions
@@ -61,6 +62,8 @@ def adopted(source: Source, variant: Variant) -> tuple[Source, list[str]]:
 
 def not_held(tools: Sequence[Tool], source: Source) -> list[str]:
     """A sentence for each way in which the source's tools would tell a model something else than these."""
+    if isinstance(source, OpenApi):
+        return source.not_held(tools)
     read, lost = {tool.name: tool for tool in source.tools}, []
     for tool in tools:
         got = read.get(tool.name)
@@ -93,7 +96,7 @@ def _fitted(tools: Sequence[Tool], dialect: str) -> tuple[Sequence[Tool], list[s
     """As many of the tools as one file can hold, and a sentence for each of the rest."""
     if not tools:
         raise ParamlabError("a tools file needs at least one tool.")
-    room = 1 if DIALECTS[dialect].holds_one else len(tools)
+    room = 1 if dialect in DIALECTS and DIALECTS[dialect].holds_one else len(tools)
     return tools[:room], [f"{tool.name}: {dialect} holds one tool, so this one is dropped." for tool in tools[room:]]
 
 

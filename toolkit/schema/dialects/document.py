@@ -8,7 +8,7 @@ from typing import Any
 
 from toolkit.errors import ParamlabError
 from toolkit.files import Json, parse_json, parse_yaml
-from toolkit.files.outline import Node, comments, outline
+from toolkit.files.outline import Node, masked, outline
 from toolkit.files.parse import opening
 from toolkit.files.rebase import Entry, Rearranged, former, rebased, refilled
 from toolkit.files.splice import spliced
@@ -102,15 +102,13 @@ class Document:
 
     def shown(self) -> str:
         """All but the tools themselves, such as an action's `api` block, is an ellipsis."""
-        root, characters = self._outline(), list(self._data)
-        hidden = list(comments(self._data, root))  # an old `api` block is often left behind in one
+        root = self._outline()
+        hidden: list[Node] = []
         if self.dialect == "example":
             hidden += [node for node in root.walk() if isinstance(node.value, str)]
         elif self.dialect != "json-schema":
             hidden += _private(root, {tool.name for tool in self.tools} if self.dialect == "latitude" else set())
-        for node in hidden:  # they may overlap, so each keeps its length for now
-            characters[node.start : node.end] = re.sub(r"\S", "\0", self._data[node.start : node.end])
-        return self._with_data(re.sub(r"\0(?:[^\S\r\n]*\0)*", "…", "".join(characters)))
+        return self._with_data(masked(self._data, root, hidden))
 
     def _outline(self) -> Node:
         return outline(self._data, self._value, json=self._is_json)

@@ -14,6 +14,7 @@ from toolkit.schema.dialects.catalog import NAMED, dialect_for
 from toolkit.schema.dialects.document import FRONT_MATTER, Document
 from toolkit.schema.dialects.frameworks import framework_listing, is_injected
 from toolkit.schema.dialects.listing import Listing
+from toolkit.schema.dialects.openapi import read_openapi
 from toolkit.schema.keywords import declared, subschemas
 from toolkit.schema.tool import Tool
 
@@ -48,6 +49,8 @@ def parse_tools(text: str, name: str = "tool") -> Source:
     if "\n" not in text:
         text = text.replace("\r", "\n")
     is_data = FRONT_MATTER.match(text) or opening(text) in ("{", "[")
+    if api := read_openapi(text, name):
+        return api
     source = ago.AgoText(text, name) if not is_data and ago.recognises(text) else Document(text, name)
     [(commonest, times)] = Counter(tool.name for tool in source.tools).most_common(1)
     if times > 1:

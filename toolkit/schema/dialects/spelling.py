@@ -85,7 +85,7 @@ def _counts_from_text(schema: Json) -> None:
             schema[keyword] = int(count)
 
 
-def _from_openapi(schema: Json) -> None:
+def from_openapi(schema: Json) -> None:
     if schema.get("type") in UPPER_CASE_TYPES:
         schema["type"] = schema["type"].lower()
     if len(schema.keys() & {"type", "const", "$ref", "allOf", "anyOf", "oneOf"}) > 1:
@@ -113,7 +113,7 @@ def _to_upper_case(schema: Json) -> None:
 STANDARD = Spelling()
 FLAGS = Spelling([_flags_to_list], [_add_flags, drop_repeated_list])  # `required: true` on each property
 MIXED = Spelling([_flags_to_list], [_add_flags])  # it writes both, so that an edit reaches whichever a file has
-OPENAPI = Spelling([_from_snake_case, _counts_from_text, _from_openapi], [_to_openapi], is_openapi=True)
+OPENAPI = Spelling([_from_snake_case, _counts_from_text, from_openapi], [_to_openapi], is_openapi=True)
 
 
 def spelling_of_gemini(root: Json) -> Spelling:
