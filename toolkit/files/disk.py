@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from difflib import unified_diff
@@ -16,6 +17,7 @@ import platformdirs
 from toolkit.errors import ParamlabError
 
 MAX_FILE_BYTES = 500_000_000
+LONG_TEXT = 2000  # lines
 JOURNAL = ".paramlab-save"
 
 
@@ -135,4 +137,30 @@ def refuse_occupied(folder: Path) -> None:
 
 def diff(name: str, old: str, new: str) -> str:
     before, after = ([f"{line}\n" for line in text.splitlines()] for text in (old, new))
-    return "".join(unified_diff(before, after, name, name, n=2))
+    if len(before) > LONG_TEXT:
+        before, after = _marked(before, after)
+    return "".join(line[: line.index("\n") + 1] for line in unified_diff(before, after, name, name, n=2))
+
+
+def _marked(*texts: list[str]) -> list[list[str]]:
+    """The lines, each followed by its place, since difflib takes quadratic time over lines that repeat.
+
+    A section starts at each line that both texts have just once. Only in one that is unchanged are the lines numbered.
+    """
+    starts = set.intersection(*({line for line, times in Counter(lines).items() if times == 1} for lines in texts))
+    old, new = sections = [_sections(lines, starts) for lines in texts]
+    places = {start: (place, old[start] == new[start]) for place, start in enumerate(old)}
+    return [
+        [f"{line}{places[start][0]} {places[start][1] and n}" for start in each for n, line in enumerate(each[start])]
+        for each in sections
+    ]
+
+
+def _sections(lines: list[str], starts: set[str]) -> dict[str, list[str]]:
+    sections: dict[str, list[str]] = {"": []}
+    section = sections[""]
+    for line in lines:
+        if line in starts:
+            section = sections[line] = []
+        section.append(line)
+    return sections

@@ -1,7 +1,7 @@
 """Where each value stands in a JSON or YAML text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -50,17 +50,23 @@ def parse_either(text: str) -> tuple[Any, bool]:
     return parse_yaml(text), False
 
 
-def outline(text: str, value: Any, *, json: bool) -> Node:
-    """The places of the parts of `value`, which was parsed from `text`."""
+def outline(text: str, value: Any, *, json: bool, only: Container[int] | None = None) -> Node:
+    """The places of the parts of `value`, which was parsed from `text`.
+
+    `only` has the ids of the lists and objects whose members are needed. Plain JSON can skip the others'.
+    """
     if json:
-        return _json_node(plain_json(text), 0, value)
+        plain = plain_json(text)
+        return _json_node(plain, 0, value, only if plain == text else None)
     events = yaml.parse(text, YamlLoader)
     return _yaml_node(text, next(event for event in events if isinstance(event, yaml.NodeEvent)), events, value)
 
 
 def comments(text: str, root: Node) -> Iterator[Node]:
-    keys = [member.key for node in root.walk() for member in node.members if member.key]
-    scalars = [node for node in (*root.walk(), *keys) if node.style not in (BLOCK, FLOW)]
+    nodes = [root]
+    for node in nodes:
+        nodes += [each for member in node.members for each in (member.key, member.node) if each]
+    scalars = [node for node in nodes if node.style not in (BLOCK, FLOW)]
     position = 0
     for start, end in [*sorted((node.start, node.end) for node in scalars), (len(text), len(text))]:
         yield from (Node(None, *found.span()) for found in COMMENT.finditer(text, position, start))
@@ -87,14 +93,14 @@ def _past(pattern: re.Pattern[str], text: str, position: int) -> int:
     return match.end() if match else position
 
 
-def _json_node(text: str, position: int, value: Any) -> Node:
+def _json_node(text: str, position: int, value: Any, only: Container[int] | None = None) -> Node:
     start = next_value(text, position)
-    if not isinstance(value, dict | list):
+    if not isinstance(value, dict | list) or (only is not None and id(value) not in only):
         return Node(value, start, JSON.raw_decode(text, start)[1])
     members, position = [], start + 1
     for name in value if isinstance(value, dict) else range(len(value)):
         key = _json_node(text, position, name) if isinstance(value, dict) else None
-        node = _json_node(text, key.end if key else position, value[name])
+        node = _json_node(text, key.end if key else position, value[name], only)
         members.append(Member((key or node).start, key, node))
         position = node.end
     return Node(value, start, next_value(text, position) + 1, FLOW, members)

@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import yaml
@@ -27,6 +28,9 @@ _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*(?:[]}]|\Z))")
 
 def plain_json(text: str) -> str:
     """The text with its comments and trailing commas blanked, so that every position stays the same."""
+    with suppress(ValueError, RecursionError):  # most texts have neither, and this is the quickest way to know
+        json.loads(text, object_pairs_hook=bool)
+        return text
     for pattern in (_COMMENT, _TRAILING_COMMA):
         text = pattern.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
     return text

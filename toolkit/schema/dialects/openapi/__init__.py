@@ -62,8 +62,8 @@ class OpenApi:
         """All that no tool is read from, and every example and default, is an ellipsis."""
         spec = self._api.spec
         text = self.text if "\n" in self.text.strip() or not self._is_json else to_json(spec, 2)  # for a useful diff
-        root = outline(text, spec, json=self._is_json)
         on_the_way = {address[:length] for address in self._api.read for length in range(len(address) + 1)}
+        root = outline(text, spec, json=self._is_json, only={id(self._api.at(address)) for address in on_the_way})
 
         def private(node: Node, address: Address) -> Iterator[Node]:
             for index, member in enumerate(node.members):

@@ -21,13 +21,15 @@ MAX_NAME = 56  # it leaves room for a number within providers' 64
 
 _ANNOTATIONS = ("title", "description", "default", "examples", "deprecated")
 _KEPT = {*KEYWORDS, *_ANNOTATIONS, "nullable", "example", "discriminator"} - {"definitions", "readOnly", "writeOnly"}
-_SECRET = r"api.?key|(?:access|auth|api|bearer|refresh|private).?token|secret(?:.?key)?|passw(?:or)?d|authorization"
+_KEY = r"api.?key|(?:access|auth|api|bearer|private).?token|(?:client|api).?secret|authorization"
+_SECRET = rf"{_KEY}|refresh.?token|secret(?:.?key)?|passw(?:or)?d"
 _SECRET_NAME = re.compile(rf"(?:{_SECRET}|^token)$", re.IGNORECASE)
 _SECRET_VALUE = re.compile(rf'(?:{_SECRET}|"token)":|bearer ', re.IGNORECASE)
-_SET_BY_CLIENT = {
-    "header": rf"{_SECRET}|auth(?!or)|token|session|signature|jwt|cookie|(?<!idempotency).key$|^accept$|^content-type$",
-    "cookie": "",
-    "query": rf"^(?:{_SECRET}|client.?secret)$",
+_LOGIN = rf"{_SECRET}|auth(?!or)|token|session|signature|jwt|csrf|cookie|(?<!idempotency).key$"
+_SET_BY_CLIENT = {  # by location, the names of the parameters that no model is asked for
+    "header": rf"{_LOGIN}|^accept$|^content-type$",
+    "cookie": rf"{_LOGIN}|sess|sid$",
+    "query": rf"^(?:{_KEY})$",
 }
 
 
@@ -136,7 +138,7 @@ class Api:
             properties[key] = self._argument(entry, needs, given)
             if location == "path" or self.at(self.followed(entry)[-1]).get("required") is True:
                 required.append(key)
-        schema = {"type": "object"} | body | {"properties": properties | declared(body)}
+        schema: Json = {"type": "object"} | body | {"properties": properties | declared(body)}
         if required := required + schema.pop("required", []):
             schema["required"] = required
         if needs:

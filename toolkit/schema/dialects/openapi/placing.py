@@ -80,7 +80,7 @@ class Placing:
             seen.add((id(ours), id(theirs)))
             before, after = parts(old.parameters, ours), parts(new.parameters, theirs)
             (was, inside_before), (now, inside_after) = _contents(before), _contents(after)
-            changed = [key for key in was | now if was.get(key) != now.get(key)]
+            changed = [key for key in was | now if _once(was[key]) != _once(now[key])]
             reached = next((n for n, part in enumerate(before, 1) if "description" in part), len(before))
             texts = [str(merged(schemas).get("description") or "") for schemas in (before, after)]
             if origins := [origin for part in before[:reached] if (origin := self.api.origin(part))]:
@@ -205,6 +205,11 @@ def _contents(schemas: list[Json]) -> tuple[dict[str, list[Any]], dict[tuple[str
             else:
                 said[keyword].append(value)
     return said, inside
+
+
+def _once(values: list[Any]) -> list[str]:
+    """A definition that is joined twice is two parts after an edit."""
+    return list(dict.fromkeys(map(repr, values)))
 
 
 def _at(value: Any, address: Address) -> Any:
