@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from toolkit.drafting.speech import DAY
 from toolkit.drafting.values import bounds, fixed_values
 from toolkit.files import Json
-from toolkit.schema.tool import Parameter, Tool
+from toolkit.schema.tool import Parameter, Tool, needed_when
 from toolkit.suite import Suite
 from toolkit.words import gist
 
@@ -119,7 +119,8 @@ class Chooser:
         for name in self._random.sample(list(arguments), len(arguments)):
             leaf, final = tool.root.children[name], arguments[name]
             for first in [] if isinstance(final, bool | list | dict) else self._shuffled(leaf):
-                if first not in arguments.values() and self._is_valid(tool, mistaken := arguments | {name: first}):
+                mistaken = arguments | {name: first}
+                if first not in arguments.values() and self._is_valid(tool, mistaken):
                     return Answer(CORRECTION, tool, mistaken, corrected=(leaf, final))
         return None
 
@@ -133,10 +134,10 @@ class Chooser:
 
     def _candidates(self, tool: Tool, tries: int) -> Iterator[Json]:
         made = (_in_time_order(self._object(tool.root, [])) for _ in range(tries))
-        return (arguments for arguments in made if self._is_valid(tool, arguments))
+        return (each for each in made if self._is_valid(tool, each))
 
     def _is_valid(self, tool: Tool, arguments: Json) -> bool:
-        return self._suite.answer_key.roots[tool.name].accepts(arguments)
+        return self._suite.answer_key.roots[tool.name].accepts(arguments) and _keeps_to_conditions(tool, arguments)
 
     def _object(self, parameter: Parameter, used: list[Any]) -> Json:
         optional = [name for name, child in parameter.children.items() if not child.required]
@@ -169,6 +170,15 @@ class Chooser:
 
     def _shuffled(self, leaf: Parameter) -> list[Any]:
         return self._random.sample(self._values[leaf.path], len(self._values[leaf.path]))
+
+
+def _keeps_to_conditions(tool: Tool, arguments: Json) -> bool:
+    """The schema allows a parameter where its condition does not hold, but no user would give it there."""
+    for name in arguments:
+        conditions = needed_when(tool, tool.root.children[name])
+        if conditions and not any(all(arguments.get(key) in each[key] for key in each) for each in conditions):
+            return False
+    return True
 
 
 def _in_time_order(arguments: Json) -> Json:

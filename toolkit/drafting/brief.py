@@ -7,7 +7,7 @@ from toolkit.drafting.speech import Saying, Speaker
 from toolkit.drafting.values import fixed_values, meaning, purpose
 from toolkit.files import Json
 from toolkit.schema.tool import Parameter
-from toolkit.words import listing, words
+from toolkit.words import extended, listing, words
 
 # The examples are the same for every brief, so that a model reads them once.
 INSTRUCTIONS = """\
@@ -24,6 +24,11 @@ Goal: Rename a playlist
 Details: old name: "Road trip"; new name: "Summer mix"; make public: yes
 Voice: terse
 Message: rename my Road trip playlist to Summer mix and make it public
+
+Goal: Share a folder
+Details: email: "li.wei@example.org"; role: viewer
+Voice: a question
+Message: Can you share the folder with li.wei@example.org as a viewer?
 
 Goal: Check a parcel's status
 Details: none
@@ -45,6 +50,7 @@ NO_CALLS = {
     "Say that you changed your mind and no longer want this: {}": r"\b(changed my mind|no longer|never ?mind)\b",
 }
 _WAITING = ("Shall I go ahead?", "Just to check, is that right?", "Is there anything to change before I do that?")
+_NOT_THAT = ("No need to {rival}. {message}", "{message} Don't {rival}, though.", "I don't want to {rival}. {message}")
 _CORRECTIONS = (
     "Sorry, I meant {new}, not {old}.",
     "Wait, make that {new} instead of {old}. Then go ahead.",
@@ -90,8 +96,6 @@ class Brief:
     def question(self) -> str:
         answer = self.answer
         goal = self.goal.format(purpose(answer.tool)) if answer.kind == NO_CALL else purpose(answer.tool)
-        if answer.rival:
-            goal += f". Say too that you do not want to {' '.join(words(answer.rival.name))}"
         stated = (
             f"{meaning(details[0].leaf)}: {listing([each.words for each in details], len(details))}"
             for details in self._by_leaf
@@ -99,11 +103,16 @@ class Brief:
         return f"Goal: {goal}\nDetails: {'; '.join(stated) or 'none'}\nVoice: {self._voice}\nMessage:"
 
     def conversation(self, message: str) -> list[Json]:
+        """A correction or a near miss is added here, since a small writer leaves either out."""
+        random = self.speaker.random
+        if self.answer.rival:
+            rival = " ".join(words(self.answer.rival.name))
+            message = random.choice(_NOT_THAT).format(rival=rival, message=extended(message, "").strip())
         messages = [{"role": "user", "content": message}]
         if self.answer.corrected:
             leaf, final = self.answer.corrected
             old = next(each.words for each in self.details if each.leaf is leaf)
-            random, new = self.speaker.random, detail(leaf, final, self.speaker).words
+            new = detail(leaf, final, self.speaker).words
             messages.append({"role": "assistant", "content": random.choice(_WAITING)})
             messages.append({"role": "user", "content": random.choice(_CORRECTIONS).format(old=old, new=new)})
         return messages

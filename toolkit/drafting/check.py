@@ -14,13 +14,10 @@ from toolkit.drafting.speech import MONTHS, NUMBERS
 from toolkit.drafting.values import fixed_values, meaning, purpose
 from toolkit.words import gist, words
 
-OMITS, ADDS, NO_REQUEST, JARGON = (
-    "omitted a detail",
-    "added a detail",
-    "were no such request",
-    "used the schema's names",
-)
+OMITS, ADDS, REVERSED = "omitted a detail", "added a detail", "mixed up from and to"
+NO_REQUEST, JARGON = "did not make the request", "used the schema's names"
 MOST_OPTIONS = 6
+READING = "Read the message, and answer the question with only a letter."
 
 _NOT_A_USER = re.compile(
     r"^(sure|certainly|of course|here|okay|done|great)\b|\n|\b(goal|details|voice|message):|\b(ha(s|ve) been|"
@@ -34,6 +31,11 @@ _DETAIL = re.compile(
     r"tomorrow|tonight|noon|(next|last|this) (week\w*|month|year|morning|afternoon|evening))\b",
     re.IGNORECASE,
 )
+# Words in a parameter's name, and what cannot come before its value.
+_DIRECTIONS = [
+    ({"origin", "from", "source", "start", "old", "sender"}, "to|into|until"),
+    ({"destination", "to", "target", "end", "new", "recipient"}, "from"),
+]
 _NAME = re.compile(r"(?<=[\w,¤] )(?!I\b|ASAP)[A-Z]\w*")  # ¤ stands where a given detail was
 
 
@@ -79,8 +81,16 @@ class Reading:
         is_quoted_later = answer.corrected and any(each.leaf is answer.corrected[0] for each in self._unfound)
         if is_quoted_later or not all(each.is_choice for each in self._unfound):
             yield OMITS
+        if any(map(self._is_reversed, self._brief.details)):
+            yield REVERSED
         if _DETAIL.search(rest) or gist(" ".join(_NAME.findall(rest))) - self._familiar or any(self._other_choices()):
             yield ADDS
+
+    def _is_reversed(self, given: Detail) -> bool:
+        ends = [wrong for names, wrong in _DIRECTIONS if names & set(words(given.leaf.name))]
+        if len(ends) != 1 or not given.saying:
+            return False
+        return bool(re.search(rf"""\b(?:{ends[0]}) (?:the )?["']?(?:{given.saying.pattern})""", self._message, re.I))
 
     def _is_the_request(self) -> bool:
         answer, said = self._brief.answer, gist(self._rest)
@@ -88,9 +98,6 @@ class Reading:
             return bool(re.search(NO_CALLS[self._brief.goal], self._message, re.IGNORECASE)) and "\n" not in self._rest
         if _NOT_A_USER.search(self._rest) or not said & gist(f"{answer.tool.name} {purpose(answer.tool)}"):
             return False
-        if answer.rival:
-            refused = _NEGATION.split(self._rest, maxsplit=1)[-1] if _NEGATION.search(self._rest) else ""
-            return bool(gist(refused) & (gist(answer.rival.name) - gist(answer.tool.name)))
         return not _NEGATION.search(self._rest) or any(each.value is False for each in self._brief.details)
 
     def _other_choices(self) -> Iterator[bool]:
@@ -112,7 +119,7 @@ class Reading:
         for order in (options, [options[-1], *options[:-1]]):
             lines = "\n".join(f"{letter}. {each}" for letter, each in zip(ascii_uppercase, order, strict=False))
             text = f"Message: {self._message}\n\nWhat does it say of the {meaning(given.leaf)}?\n{lines}"
-            yield Question(f"{text}\n\nAnswer with only the letter.", ascii_uppercase[order.index(given.words)])
+            yield Question(text, ascii_uppercase[order.index(given.words)])
 
 
 def _switch(given: Detail) -> set[str]:

@@ -9,7 +9,7 @@ from random import Random
 
 from toolkit.drafting.answers import ASK, NO_CALL, PLAIN, Answer, Chooser
 from toolkit.drafting.brief import INSTRUCTIONS, Brief
-from toolkit.drafting.check import OMITS, Reading
+from toolkit.drafting.check import OMITS, READING, Reading
 from toolkit.drafting.speech import Speaker, today_in
 from toolkit.drafting.values import Values
 from toolkit.errors import ParamlabError, ServiceError, printable
@@ -113,11 +113,11 @@ class Drafter:
 
     def _round(self, briefs: list[Brief], system: str) -> list[Answer]:
         """Keep what passes, and give the answers that are still to be said."""
-        written = self._ask([brief.question for brief in briefs], INSTRUCTIONS)
+        written = self._ask(INSTRUCTIONS, [brief.question for brief in briefs])
         messages = [_unwrapped(text) for text in written]
         readings = [Reading(brief, message, system) for brief, message in zip(briefs, messages, strict=True)]
         questions = [question.text for reading in readings for question in reading.questions]
-        replies = dict(zip(questions, self._ask(questions), strict=True))
+        replies = dict(zip(questions, self._ask(READING, questions), strict=True))
         left = []
         for brief, message, reading in zip(briefs, messages, readings, strict=True):
             is_confirmed = all(question.is_passed_by(replies[question.text]) for question in reading.questions)
@@ -130,16 +130,16 @@ class Drafter:
                 self.drafts.append(_sample(brief, message))
         return left
 
-    def _ask(self, questions: Sequence[str], instructions: str = "") -> list[str]:
+    def _ask(self, instructions: str, questions: Sequence[str]) -> list[str]:
         if not questions or self._runner.stopping.is_set():
             return [""] * len(questions)
-        system = [{"role": "system", "content": instructions}] if instructions else []
-        requests = (Request([], [*system, {"role": "user", "content": question}]) for question in questions)
+        system = {"role": "system", "content": instructions}
+        requests = (Request([], [system, {"role": "user", "content": question}]) for question in questions)
         replies = self._runner.ask(self.writer, *requests)
         if all(reply.error for reply in replies) and not (self.drafts or self._runner.why_stopped):
             raise ServiceError(f"{self.writer.label} wrote nothing.", quoting=replies[0].error)
         # A list that is cut off still has values, and a message that is cut off is no message.
-        return ["" if reply.fault and instructions else reply.text for reply in replies]
+        return ["" if reply.fault and instructions == INSTRUCTIONS else reply.text for reply in replies]
 
     def summary(self) -> str:
         sentences = [f"{self.writer.label} wrote {len(self.drafts):,} of {counted(self._count, 'draft')}."]

@@ -15,16 +15,54 @@ from toolkit.schema.tool import Parameter, Tool
 from toolkit.suite import Suite
 from toolkit.words import clipped, folded, gist, words
 
-Ask = Callable[[Sequence[str]], list[str]]  # the writer's answer to each question
+Ask = Callable[[str, Sequence[str]], list[str]]  # given instructions and questions, the writer's answer to each
 
-ENOUGH = 8  # values of one parameter
+ENOUGH = 6  # values of one parameter
 MOST_NAMED = 12  # codes of one parameter whose names are asked for
 LONGEST = 120  # characters
 FARTHEST_BOUND = 100_000  # one past this is a type's limit, which no user means
 
 _DAYS_AHEAD = (1, 4, 11, 18, 26, 39, 52, 67, 83, 104)
 _CLOCKS = ("08:00", "09:30", "11:15", "13:00", "14:45", "16:30", "19:00")
+_NUMBERS = (2, 3, 5, 8, 12, 20)
 _CODE = re.compile(r"[A-Z]{2,3}")
+_RULES = ("type", "format", "pattern", "minimum", "maximum", "minLength", "maxLength", "multipleOf")
+
+_INVENTING = """\
+You make up test data. Give six realistic and varied values for one field of a form. \
+Answer with only a JSON list, on one line.
+
+Form: Order a taxi
+Field: pickup; type string
+Values: ["12 Elm Road", "Central Station", "Hotel Miramar", "88 King Street", "City Hospital", "the north harbour"]
+
+Form: Print a document
+Field: copies; type integer
+Values: [2, 15, 4, 30, 7, 120]
+
+Form: Refund a payment
+Field: payment id; type string
+Values: ["PAY-2041", "PAY-7730", "PAY-118", "PAY-9052", "PAY-364", "PAY-5589"]
+
+Form: Add a supplier
+Field: business; type string
+Values: ["Northwind Paper", "Okafor Tools", "Blue Fern Ltd", "Sato Logistics", "Meridian Foods", "Varga Steel"]"""
+
+_NAMING = """\
+Say what a code stands for, in a word or two.
+
+Convert money: JPY stands for? yen
+Fly a parcel: MAD stands for? Madrid
+Fly a parcel: YVR stands for? Vancouver
+Ship abroad: BR stands for? Brazil"""
+
+_CODING = """\
+Give the standard code of a name, and nothing else.
+
+Convert money: the code for yen is? JPY
+Fly a parcel: the code for Madrid is? MAD
+Fly a parcel: the code for Vancouver is? YVR
+Ship abroad: the code for Brazil is? BR"""
 
 
 def purpose(tool: Tool) -> str:
@@ -64,8 +102,11 @@ class Values:
         self.of = {leaf.path: self._valid(tool, leaf, self._known(leaf)) for tool, leaf in leaves}
         short = [(tool, leaf) for tool, leaf in leaves if self._is_short(leaf)]
         questions = [self._question(tool, leaf) for tool, leaf in short]
-        for (tool, leaf), answer in zip(short, ask(questions), strict=True):
-            self.of[leaf.path] = self._valid(tool, leaf, [*self.of[leaf.path], *_listed(answer, leaf)])
+        for (tool, leaf), answer in zip(short, ask(_INVENTING, questions), strict=True):
+            found = self._valid(tool, leaf, [*self.of[leaf.path], *_listed(answer)])
+            if len(found) < ENOUGH / 2 and leaf.element.type in ("integer", "number"):
+                found = self._valid(tool, leaf, [*found, *_NUMBERS])
+            self.of[leaf.path] = found
         self.names = self._names(leaves, ask)
 
     def _known(self, leaf: Parameter) -> list[Any]:
@@ -93,39 +134,37 @@ class Values:
 
     def _is_short(self, leaf: Parameter) -> bool:
         is_plain = leaf.element.type not in ("object", "array")
-        return is_plain and not fixed_values(leaf) and len(self.of[leaf.path]) < ENOUGH - 1
+        return is_plain and not fixed_values(leaf) and len(self.of[leaf.path]) < ENOUGH
 
     def _question(self, tool: Tool, leaf: Parameter) -> str:
-        rules = {key: value for key, value in leaf.element.schema.items() if key not in ("description", "title")}
-        like = f" They look like {to_json(self.of[leaf.path][-3:])}." if self.of[leaf.path] else ""
-        return (
-            f"An app can do this: {purpose(tool)}. Make up {ENOUGH} realistic and varied values that its users might "
-            f"give as the {meaning(leaf)}. Each fits {clipped(to_json(rules), 400)}.{like} "
-            "Answer with only a flat JSON list."
-        )
+        schema, known = leaf.element.schema, self.of[leaf.path][len(bounds(leaf)) :]
+        rules = "".join(f"; {keyword} {schema[keyword]}" for keyword in _RULES if keyword in schema)
+        like = f"; others like {to_json(known)}" if known else ""
+        return f"Form: {purpose(tool)}\nField: {meaning(leaf)}{rules}{like}\nValues:"
 
     def _names(self, leaves: list[tuple[Tool, Parameter]], ask: Ask) -> dict[str, str]:
         """Users say Lisbon for LIS. A name counts only if the writer, asked afresh, gets the code back from it."""
-        codes: dict[str, tuple[Tool, Parameter]] = {}
-        for tool, leaf in leaves:
-            values = self.of[leaf.path]
-            if len(values) > 1 and all(isinstance(value, str) and _CODE.fullmatch(value) for value in values):
-                self.of[leaf.path] = values if fixed_values(leaf) else values[:MOST_NAMED]
-                codes |= dict.fromkeys(values[:MOST_NAMED], (tool, leaf))
-        about = {code: f"An app can do this: {purpose(tool)}." for code, (tool, _) in codes.items()}
-        questions = [
-            f"{about[code]} Its {meaning(leaf)} is the code {code}. What is the short, everyday name of {code}? "
-            "Answer with only that name."
-            for code, (_, leaf) in codes.items()
-        ]
-        names = {code: answer.strip(" .\n\"'") for code, answer in zip(codes, ask(questions), strict=True)}
+        coded = [(tool, leaf) for tool, leaf in leaves if _are_codes(self.of[leaf.path])]
+        forms = {code: purpose(tool) for tool, leaf in coded for code in self.of[leaf.path][:MOST_NAMED]}
+        answers = ask(_NAMING, [f"{form}: {code} stands for?" for code, form in forms.items()])
+        names = {code: _name_in(answer) for code, answer in zip(forms, answers, strict=True)}
         names = {code: name for code, name in names.items() if 0 < len(words(name)) <= 4 and code not in name}
-        questions = [
-            f"{about[code]} What is the {len(code)}-letter code of {name}? Answer with only that code."
-            for code, name in names.items()
-        ]
-        answers = dict(zip(names, ask(questions), strict=True))
-        return {code: name for code, name in names.items() if set(_CODE.findall(answers[code])) == {code}}
+        questions = [f"{forms[code]}: the code for {name} is?" for code, name in names.items()]
+        recalled = dict(zip(names, ask(_CODING, questions), strict=True))
+        names = {code: name for code, name in names.items() if set(_CODE.findall(recalled[code])) == {code}}
+        for _, leaf in coded:
+            named = [code for code in self.of[leaf.path] if code in names]
+            if len(named) >= ENOUGH / 2 and not fixed_values(leaf):  # one stays a code, as some users do say those
+                self.of[leaf.path] = named + [code for code in self.of[leaf.path] if code not in names][:1]
+        return names
+
+
+def _are_codes(values: list[Any]) -> bool:
+    return len(values) > 1 and all(isinstance(value, str) and _CODE.fullmatch(value) for value in values)
+
+
+def _name_in(answer: str) -> str:
+    return answer.rpartition(" stands for ")[2].partition(",")[0].strip(" .\n\"'")
 
 
 def _is_sayable(value: Any) -> bool:
@@ -134,11 +173,11 @@ def _is_sayable(value: Any) -> bool:
     return isinstance(value, int | float)
 
 
-def _listed(answer: str, leaf: Parameter) -> Iterator[Any]:
-    """The values in a writer's list. A small one wraps each in an object, or its list is cut off."""
-    for found in re.finditer(
-        r'"(?:[^"\\\n]|\\.)*"(\s*:)?|-?\d+(?:\.\d+)?', answer.partition("[")[2].partition("\n`")[0]
-    ):
-        with suppress(ValueError, ParamlabError):
-            if not found[1] and (value := JSON.decode(found[0])) != leaf.element.type:
+def _listed(answer: str) -> Iterator[Any]:
+    """The values in a writer's list, even if that is cut off."""
+    rest = answer[answer.find("[") :]
+    with suppress(ValueError, ParamlabError, RecursionError):
+        while rest.startswith(("[", ",")):
+            value, end = JSON.raw_decode(rest := rest[1:].lstrip())
+            if rest := rest[end:].lstrip():
                 yield value
