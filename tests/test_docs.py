@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from kit import ROOT
+from writer import faithful
 
 import toolkit
 from toolkit.cli import main
@@ -26,7 +27,7 @@ def clone(server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, value in {"PARAMLAB_MODEL": "scripted", "OPENAI_BASE_URL": server.url, "MY_KEY": "secret"}.items():
         monkeypatch.setenv(name, value)
-    server.script = lambda seen: [("search_flights", CALL)]
+    server.script = lambda seen: [("search_flights", CALL)] if seen.tools else faithful(seen)
 
 
 @pytest.mark.parametrize("code", PYTHON)

@@ -113,7 +113,7 @@ class Chooser:
 
     def _is_in_prompt(self, leaf: Parameter) -> bool:
         """Whether the system prompt may give its value, or say how to get it."""
-        return gist(leaf.name) <= gist(self._suite.settings.get("system", ""))
+        return bool(self._suite.prompt) or gist(leaf.name) <= gist(self._suite.settings.get("system", ""))
 
     def _correcting(self, tool: Tool, arguments: Json) -> Answer | None:
         for name in self._random.sample(list(arguments), len(arguments)):

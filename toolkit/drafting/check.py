@@ -12,7 +12,7 @@ from toolkit.drafting.answers import NO_CALL
 from toolkit.drafting.brief import NO_CALLS, Brief, Detail, detail
 from toolkit.drafting.speech import MONTHS, NUMBERS
 from toolkit.drafting.values import fixed_values, meaning, purpose
-from toolkit.words import gist, words
+from toolkit.words import folded, gist, words
 
 OMITS, ADDS, REVERSED = "omitted a detail", "added a detail", "mixed up from and to"
 NO_REQUEST, JARGON = "did not make the request", "used the schema's names"
@@ -109,7 +109,8 @@ class Reading:
                 if not other.saying:
                     yield leaf not in stated and bool(_switch(other) - goal) and _switch(other) <= gist(self._rest)
                 elif gist(other.words) - goal:
-                    yield bool(re.search(other.saying.pattern, self._rest, re.IGNORECASE))
+                    is_in_a_detail = any(folded(other.words) in folded(each.words) for each in self._brief.details)
+                    yield bool(re.search(other.saying.pattern, self._rest if is_in_a_detail else self._message, re.I))
 
     def _asking(self, given: Detail) -> Iterator[Question]:
         """Twice, in two orders, since a small model favours a letter."""

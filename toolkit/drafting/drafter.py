@@ -12,10 +12,10 @@ from toolkit.drafting.brief import INSTRUCTIONS, Brief
 from toolkit.drafting.check import OMITS, READING, Reading
 from toolkit.drafting.speech import Speaker, today_in
 from toolkit.drafting.values import Values
-from toolkit.errors import ParamlabError, ServiceError, printable
+from toolkit.errors import ParamlabError, ServiceError, located, printable
 from toolkit.experiments.run import progress_bar
 from toolkit.files import Json
-from toolkit.messages import Call, text_of
+from toolkit.messages import Call, is_system, text_of
 from toolkit.models import Model
 from toolkit.models.exchange import Request
 from toolkit.models.local.catalog import DEFAULT, WRITER, WRITER_NEEDS, Weights
@@ -77,9 +77,10 @@ class Drafter:
         chosen = [find(suite.check().tools, path) for path in ([tools] if isinstance(tools, str) else tools)]
         self._tools = list({tool.name: tool for tool, _ in chosen}.values()) or list(suite.tools)
         self._wanted = {parameter.path for _, parameter in chosen if parameter.keys}
+        self._system = _system_messages(suite)
         # Seeded by the samples too, so that drafting again gives other drafts.
         self._random = Random(f"{seed} {len(suite.samples)}")
-        self._said = {folded(text_of(each)) for sample in suite.samples for each in sample.messages[:1]}
+        self._said = {folded(text_of(each)) for sample in suite.samples for each in sample.messages}
         self.drafts: list[Sample] = []
         self._dropped: Counter[str] = Counter()
         self._unfilled: list[str] = []
@@ -98,7 +99,7 @@ class Drafter:
 
     def write(self, runner: Runner) -> list[Sample]:
         """If it is stopped, it gives those that it has."""
-        self._runner, system = runner, self._suite.settings.get("system", "")
+        self._runner, system = runner, " ".join(map(text_of, self._system))
         today, tools = today_in(system), self._some_tools()
         values = Values(self._suite, tools, today or date.today(), self._ask)
         chooser = Chooser(self._suite, values.of, self._wanted, self._random)
@@ -127,7 +128,7 @@ class Drafter:
                 left.append(brief.answer)
             else:
                 self._said.add(folded(message))
-                self.drafts.append(_sample(brief, message))
+                self.drafts.append(_sample(brief, message, self._system if self._suite.prompt else []))
         return left
 
     def _ask(self, instructions: str, questions: Sequence[str]) -> list[str]:
@@ -151,17 +152,26 @@ class Drafter:
         return " ".join(filter(None, [*sentences, self._stopped]))
 
 
+def _system_messages(suite: Suite) -> list[Json]:
+    """A draft has no `vars` to fill a prompt file with, so it takes that prompt as the first sample fills it."""
+    sample = Sample(messages=[{"role": "user", "content": "Hello"}])
+    if suite.prompt:
+        sample = next((each for each in suite.samples if not each.skip), sample)
+    with located("drafts borrow their system prompt from a first sample, so add one"):
+        return list(filter(is_system, suite.conversation(sample)))
+
+
 def _unwrapped(text: str) -> str:
     text = text.strip().removeprefix("Message:").strip().replace("’", "'").replace("“", '"').replace("”", '"')
     return text[1:-1] if text[:1] == text[-1:] == '"' and '"' not in text[1:-1] else text
 
 
-def _sample(brief: Brief, message: str) -> Sample:
+def _sample(brief: Brief, message: str, opening: list[Json]) -> Sample:
     answer = brief.answer
     arguments = answer.arguments | ({answer.corrected[0].name: answer.corrected[1]} if answer.corrected else {})
     return Sample(
         id=f"draft-{sha256(ascii(message).encode()).hexdigest()[:8]}",
-        messages=brief.conversation(message),
+        messages=[*opening, *brief.conversation(message)],
         proposed=() if answer.kind in (ASK, NO_CALL) else (Call(answer.tool.name, arguments),),
         ask=(answer.withheld.path,) if answer.withheld else (),
         tags=() if answer.kind == PLAIN else (answer.kind,),
