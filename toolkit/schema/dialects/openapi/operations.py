@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from toolkit.errors import ParamlabError
 from toolkit.files import Json, copied, to_json
 from toolkit.schema.dialects.spelling import from_openapi
-from toolkit.schema.keywords import HOLD_A_LIST, HOLD_BY_NAME, HOLD_ONE, declared, listed, merged, parts, union
+from toolkit.schema.keywords import HOLD_A_LIST, HOLD_BY_NAME, HOLD_ONE, declared, merged, parts, required_by, union
 from toolkit.schema.tool import Tool
 from toolkit.schema.validation import KEYWORDS
 
@@ -173,17 +173,18 @@ class Api:
         chain = self.followed(entry)
         inner = self._schema_of(chain[-1])
         self.read.update(chain)
-        schema = self._schema(self.at(inner), inner, needs, name=name)
-        schema = schema if isinstance(schema, dict) else {}
-        overrides = [each for each in chain[:-1] if "description" in self.at(each)]
-        holders = overrides[:1] or [each for each in (inner, chain[-1]) if "description" in self._object_or_none(each)]
-        if holders:
-            schema["description"] = next(filter(None, (self.at(each)["description"] for each in holders)), "")
-        self._origins[id(schema)] = schema, Origin(tuple(holders) or (chain[-1],), entry)
+        fields, raw = self.at(chain[-1]), self.at(inner)
+        raw = raw if isinstance(raw, dict) else {}
+        example = {"example": fields["example"]} if "example" in fields else {}
+        schema: Json = self._schema(raw | example, inner, needs, name)
+        # Bridges differ on whether a parameter's description or its schema's counts, so a new one goes to both.
+        holders = [inner] * ("description" in merged(parts(self.spec, raw)))
+        holders += [chain[-1]] * ("description" in fields or "description" not in raw)
+        holders = [each for each in chain[:-1] if "description" in self.at(each)][:1] or holders
+        if texts := [self.at(each)["description"] for each in holders if "description" in self.at(each)]:
+            schema["description"] = texts[0] or texts[-1]
+        self._origins[id(schema)] = schema, Origin(tuple(holders), entry)
         return schema
-
-    def _object_or_none(self, address: Address) -> Json:
-        return value if isinstance(value := self.at(address), dict) else {}
 
     def _body(self, entry: Address, needs: list[str]) -> Json:
         """The arguments that a request's body adds: its properties or, if it has none, itself as `body`."""
@@ -191,34 +192,24 @@ class Api:
         if not self._object((*holder, "content")):
             return {}
         is_required, inner = self.at(holder).get("required") is True, self._schema_of(holder)
-        reached: list[str] = []
-        schema = self._schema(self.at(inner), inner, reached)
-        root = {"$defs": self._needed(reached)}
-        schemas = parts(root, schema)
-        found: dict[str, list[Any]] = {}
-        for part in schemas:
-            for name, each in declared(part).items():
-                found.setdefault(name, []).append(each)
-        if not found:
+        schemas = self._parts(inner)
+        properties = _properties(schemas, "allOf")
+        if not properties:
             return {"properties": {"body": self._argument(entry, needs, "body")}, "required": ["body"] * is_required}
-        required = [name for name in found if any(name in listed(part, "required") for part in schemas)]
-        for subtype in self._subtypes(inner):
-            converted = self._schema(self.at(subtype), subtype, reached)
-            for part in parts({"$defs": self._needed(reached)}, converted):
-                found |= {name: [each] for name, each in declared(part).items() if name not in found}
-        body = {
-            "properties": {name: each[0] if len(each) == 1 else {"allOf": each} for name, each in found.items()},
-            "required": required if is_required else [],
-        }
+        required = [name for name in properties if name in required_by(schemas)] if is_required else []
+        subtypes = self._mapping(merged(parts(self.spec, self.at(inner))), inner).values()
+        optional = _properties([part for subtype in subtypes for part in self._parts(subtype)], "anyOf")
+        properties |= {name: schema for name, schema in optional.items() if name not in properties}
+        body = {"properties": properties, "required": required}
         if others := merged(schemas).get("additionalProperties"):
             body["additionalProperties"] = others
-        needs += re.findall(r'"#/\$defs/(\w+)"', to_json(body))
-        needs[:] = [name for name in needs if name in self._needs]
+        needs += [name for name in re.findall(r'"#/\$defs/(\w+)"', to_json(body)) if name in self._needs]
         return body
 
-    def _subtypes(self, address: Address) -> list[Address]:
-        """The schemas that a body's `discriminator` chooses among."""
-        return list(self._mapping(merged(parts(self.spec, self.at(address))), address).values())
+    def _parts(self, address: Address) -> list[Json]:
+        needs: list[str] = []
+        schema = self._schema(self.at(address), address, needs)
+        return parts({"$defs": self._needed(needs)}, schema)
 
     def _mapping(self, schema: Json, address: Address) -> dict[str, Address]:
         note = schema.get("discriminator")
@@ -286,6 +277,14 @@ class Api:
         _drop_secrets(schema, name)
         self._origins[id(schema)] = schema, Origin((address,))
         return schema
+
+
+def _properties(schemas: list[Json], joiner: str) -> Json:
+    found: dict[str, dict[int, Any]] = {}
+    for schema in schemas:
+        for name, each in declared(schema).items():
+            found.setdefault(name, {})[id(each)] = each
+    return {name: {joiner: [*each.values()]} if len(each) > 1 else each.popitem()[1] for name, each in found.items()}
 
 
 def _standardise(schema: Json) -> None:

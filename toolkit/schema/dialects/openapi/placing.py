@@ -112,17 +112,13 @@ class Placing:
             own = (*operation.address, "parameters", len(_at(self.spec, operation.address).get("parameters") or []))
         if self._using(own) - {wording.tool}:
             return False
-        entry = _at(self.spec, origin.entry)
-        if "$ref" in entry and not self.api.is_3_0:
-            self.spec = _with(self.spec, own, entry | {"description": wording.new})
-            return True
-        (first, value), *rest = _at(self.spec, chain[-1]).items()
-        key = Renamed(first, "$ref") if "$ref" in entry and own == origin.entry else first  # it takes over the comments
+        original = next((each for each in chain if each in origin.described_at), chain[-1])
+        (key, value), *rest = _at(self.spec, original).items()
+        if own == origin.entry != original:
+            key = Renamed(key, "$ref")  # it takes over that line's comments
         self.spec = _with(self.spec, own, dict([(key, value), *rest]))
         for address in origin.described_at:
-            self._describe(own + (() if address in chain else address[len(chain[-1]) :]), wording.new)
-        if origin.described_at[0] in chain[:-1] and "description" in (_at(self.spec, own).get("schema") or {}):
-            self._describe((*own, "schema"), wording.new)
+            self._describe(own + address[len(original) :], wording.new)
         return True
 
     def _describe(self, address: Address, text: str) -> None:
