@@ -10,6 +10,7 @@ import pytest
 from dialect_samples import FILES, NAMES, WORDS, random_schema
 
 from toolkit.files import to_yaml
+from toolkit.files.disk import diff
 from toolkit.files.outline import parse_either
 from toolkit.files.rebase import Rearranged, Renamed
 from toolkit.files.splice import spliced
@@ -111,3 +112,10 @@ def test_splicing(text, value, expected):
 def test_a_comment_beside_a_key_outlasts_the_value_below_it(old, new):
     text = spliced(old, {"a": new})
     assert parse_either(text)[0] == {"a": new} and text.count("# Why") == 1
+
+
+def test_a_long_text_of_repeated_lines_has_the_usual_diff():
+    old = "".join(f"key {n}\n" + "}\n" * 500 for n in range(40))
+    new = old.replace("key 7\n}\n", "key 7\nnew\n}\n").replace("key 30\n", "key thirty\n")
+    changes = ["@@ -3507,4 +3507,5 @@", " }", " key 7", "+new", " }", " }", "@@ -15029,5 +15030,5 @@"]
+    assert diff("f", old, new).splitlines()[2:] == [*changes, " }", " }", "-key 30", "+key thirty", " }", " }"]

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from toolkit.errors import ParamlabError
-from toolkit.files.parse import JSON, YamlLoader, opening, parse_json, parse_yaml, plain_json
+from toolkit.files.parse import JSON, YamlLoader, opening, parse_json, parse_yaml, plain_json, uncollected
 
 BLOCK, FLOW, ALIAS = "block", "flow", "*"
 MERGE = "<<"
@@ -50,6 +50,7 @@ def parse_either(text: str) -> tuple[Any, bool]:
     return parse_yaml(text), False
 
 
+@uncollected()
 def outline(text: str, value: Any, *, json: bool, only: Container[int] | None = None) -> Node:
     """The places of the parts of `value`, which was parsed from `text`.
 

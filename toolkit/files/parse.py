@@ -1,11 +1,12 @@
 """JSON and YAML as people type them, within the documented limits."""
 
+import gc
 import json
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
 import yaml
@@ -185,6 +186,19 @@ def _check_yaml_size(text: str) -> None:
                 raise ParamlabError(f"its YAML aliases expand past the limit of {MAX_ALIAS_NODES:,} values.")
 
 
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Looking for cycles among a large file's nodes, which have none, takes longer than making them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@uncollected()
 def parse_yaml(text: str, loader: type[YamlLoader] = YamlLoader) -> Any:
     try:
         _check_yaml_size(text)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from toolkit.errors import ParamlabError
 from toolkit.files import Json
 from toolkit.schema.dialects import Source, read_tools
+from toolkit.schema.dialects.choosing import SOME_OF_A_FILE, chosen, too_many
 from toolkit.schema.dialects.python_file import PYTHON_FILE, file_listing
 from toolkit.schema.dialects.source import document_of, listing_of
 from toolkit.suite.sample import Sample
@@ -45,8 +46,15 @@ def read_source(source: Any) -> Found:
         listed = file_listing(Path(python[1]).expanduser(), python[2] or "")
     elif fspath(source).startswith(("http://", "https://")):
         raise ParamlabError("a URL is no file. Download it or, for an MCP server, use --mcp or `McpServer(url)`.")
+    elif some := SOME_OF_A_FILE.fullmatch(fspath(source)):
+        found = _in_file(Path(some[1]).expanduser())
+        if found.samples or found.file.prompt:
+            raise ParamlabError(f"{some[1]} holds more than tools, so it can only be taken whole.")
+        listed = listing_of(chosen(found.file.tools, some[2]))
     else:
-        return _in_file(Path(source).expanduser())
+        found = _in_file(Path(source).expanduser())
+        _warn(*too_many(found.file.tools, fspath(source)))
+        return found
     _warn(*listed.unread)
     return Found(document_of(listed), listed.system)
 

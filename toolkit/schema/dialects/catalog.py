@@ -255,6 +255,8 @@ NAMED = {name: dialect.form for name, dialect in DIALECTS.items() if isinstance(
 def dialect_named(name: str) -> str:
     """The key in DIALECTS for a name as a user types it."""
     key = name.strip().lower().replace("octopus", "mcp")
+    if key == "openapi":
+        raise ParamlabError("OpenAPI is only read, since a tool has no method or path. For OpenAI's form, say openai.")
     if key not in DIALECTS:
         raise ParamlabError(f"unknown dialect {name!r}. {suggest(name, DIALECTS)}")
     return key

@@ -134,7 +134,7 @@ class Api:
         uses = Counter([*(given for given, _ in entries), *declared(body)])
         properties, required = {}, []
         for (given, location), entry in entries.items():
-            key = given if uses[given] == 1 else f"{given}__{location}"
+            key = given if uses[given] == 1 else _free(f"{given}__{location}", uses)
             properties[key] = self._argument(entry, needs, given)
             if location == "path" or self.at(self.followed(entry)[-1]).get("required") is True:
                 required.append(key)

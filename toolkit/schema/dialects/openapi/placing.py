@@ -123,9 +123,8 @@ class Placing:
 
     def _describe(self, address: Address, text: str) -> None:
         fields = _at(self.spec, address) or {}
-        if (
-            self.api.is_3_0 and "$ref" in fields and "description" not in fields
-        ):  # there, nothing counts beside a `$ref`
+        # Nothing counts beside a `$ref` in 3.0, nor for FastMCP in a parameter's schema.
+        if "$ref" in fields and "description" not in fields and (self.api.is_3_0 or address[-1] == "schema"):
             others = {key: value for key, value in fields.items() if key not in ("$ref", "allOf")}
             fields = {Renamed("allOf", "$ref"): [{"$ref": fields["$ref"]}, *fields.get("allOf", [])]} | others
         if "description" not in fields:  # it goes below what names the object, and not below all of its responses
