@@ -180,6 +180,7 @@ def test_no_secret_is_in_a_tool_or_a_diff():
     [
         ('swagger: "2.0"\npaths: {}', "Swagger 2"),
         (spec({}, "4.0.0"), "only 3.0 and 3.1"),
+        (spec({})[:-1], "not valid JSON"),
         (spec({}), "no operations"),
         (spec({"/a": post({"$ref": "http://127.0.0.1:1/pet.json?SECRET"})}), r"paths./a.post.*another file"),
         (spec({"/a": post(ref("Gone"))}), "schemas/Gone, which the file does not have"),

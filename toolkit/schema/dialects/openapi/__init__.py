@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from toolkit.errors import ParamlabError
-from toolkit.files import Json, to_json
-from toolkit.files.outline import Node, masked, outline, parse_either
+from toolkit.files import Json, parse_json, parse_yaml, to_json
+from toolkit.files.outline import Node, masked, outline
+from toolkit.files.parse import opening
 from toolkit.files.splice import spliced
 from toolkit.schema.dialects.document import FRONT_MATTER
 from toolkit.schema.dialects.openapi.operations import Address, Api
@@ -20,7 +21,8 @@ def read_openapi(text: str, name: str) -> "OpenApi | None":
     """None for a text of any other kind."""
     if FRONT_MATTER.match(text) or not _VERSION.search(text):
         return None
-    spec, is_json = parse_either(text)
+    is_json = opening(text) in ("{", "[")
+    spec = parse_json(text) if is_json else parse_yaml(text)
     if not (isinstance(spec, dict) and spec.keys() & {"openapi", "swagger"} and spec.keys() & {"info", "paths"}):
         return None
     if "openapi" not in spec:
