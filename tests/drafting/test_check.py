@@ -53,6 +53,7 @@ def reading(arguments, message, today=date(2027, 3, 1)):
         ({"email": "al@b.io"}, "Book a flight for sal@b.io.", OMITS),
         ({"direct_only": True}, "Book a flight, direct only.", ""),
         ({"direct_only": False}, "Book a flight, not direct only.", ""),
+        ({"direct_only": False}, "Book a flight.", OMITS),
     ],
 )
 def test_a_message_is_held_to_its_details(arguments, message, fault):
@@ -68,6 +69,6 @@ def test_a_date_needs_its_year_where_the_model_is_not_told_the_day():
 
 @pytest.mark.parametrize("arguments", [{"cabin": "first"}, {"direct_only": True}])
 def test_a_choice_in_other_words_stands_only_if_it_is_read_so_in_both_orders(arguments):
-    one, other = reading(arguments, "Book the best flight that there is.").questions
-    assert one.right != other.right
+    one, other, silent = reading(arguments, "Book the best flight that there is.").questions
+    assert one.right != other.right and f"{silent.right}. it does not say" in silent.text and "best" not in silent.text
     assert one.is_passed_by(f"{one.right}. That one") and not other.is_passed_by(one.right)

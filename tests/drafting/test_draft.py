@@ -139,3 +139,14 @@ def test_the_commands_draft_and_review(paramlab, server, monkeypatch):
         (False, True),
     ]
     assert "Accepted 2 drafts. Still to review: 0." in paramlab("review new --accept-all")[1]
+
+
+@pytest.mark.parametrize(
+    "answer", ['Here: ["Oslo", "Lima", "Par', '[{"city": "Oslo"}, {"value": "Lima"}]', '{"city": ["Oslo", "Lima"]}']
+)
+def test_values_are_taken_from_a_list_as_a_small_writer_gives_it(write, server, answer):
+    server.script = lambda seen: answer if seen.said.endswith("Values:") else faithful(seen)
+    assert {each["city"] for each in labels(write(Suite([tool(required=["city"], city="string")]), count=9))} == {
+        "Oslo",
+        "Lima",
+    }

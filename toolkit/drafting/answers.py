@@ -105,6 +105,8 @@ class Chooser:
             if child.required and not (child.children or fixed_values(child) or child.path in self._suite.presence_only)
         ]
         needed = [each for each in needed if not self._is_in_prompt(each) and "default" not in each.schema]
+        if sum(isinstance(each, str) and bool(DAY.match(each)) for each in arguments.values()) > 1:
+            needed = [each for each in needed if not DAY.match(str(arguments[each.name]))]  # one could be either
         if not needed:
             return None
         withheld = min(needed, key=lambda each: self._tried[each.path, ASK])

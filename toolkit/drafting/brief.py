@@ -36,9 +36,9 @@ Voice: casual
 Message: Hey, where's my parcel got to?
 
 Goal: Add a plant to the watering plan
-Details: plant: "basil"; amount: light; start day: 4 May
+Details: plant: "basil"; amount: light; first day: 4 May; last day: 20 June; remind me: no
 Voice: plain
-Message: I'd like basil on the watering plan from 4 May, with light watering."""
+Message: I'd like basil watered from 4 May until 20 June. Light watering, and don't remind me."""
 
 VOICES = ("polite", "terse", "casual", "plain", "in a hurry", "a question", "friendly", "an order")
 
@@ -47,7 +47,6 @@ NO_CALLS = {
     "Thank the chatbot for its help, and say goodbye": r"\bthank",
     "Ask the chatbot in general what it is able to help with": r"\b(what|how)\b.*\byou\b.*\?",
     "Say that you may want this some other time, but not now: {}": r"\b(not (right )?(now|yet)|other time|later)\b",
-    "Say that you changed your mind and no longer want this: {}": r"\b(changed my mind|no longer|never ?mind)\b",
 }
 _WAITING = ("Shall I go ahead?", "Just to check, is that right?", "Is there anything to change before I do that?")
 _NOT_THAT = ("No need to {rival}. {message}", "{message} Don't {rival}, though.", "I don't want to {rival}. {message}")

@@ -19,6 +19,7 @@ NO_REQUEST, JARGON = "did not make the request", "used the schema's names"
 MOST_OPTIONS = 6
 READING = "Read the message, and answer the question with only a letter."
 
+_UNSAID = "it does not say"
 _NOT_A_USER = re.compile(
     r"^(sure|certainly|of course|here|okay|done|great)\b|\n|\b(goal|details|voice|message):|\b(ha(s|ve) been|"
     r"I('ve| have) \w+ed|I('ll| will| can help)|let me(?! know)|would you like|do you (want|need)|your|chatbot)\b",
@@ -66,7 +67,7 @@ class Reading:
             self._rest, found = re.subn(given.saying.pattern, "¤", self._rest, flags=re.IGNORECASE)
         else:
             clauses = re.split(r"[,.;?!]|\b(?:and|but)\b", self._rest)
-            about = [clause for clause in clauses if _switch(given) <= gist(clause)]
+            about = [clause for clause in clauses if _switch(given) in gist(clause)]
             found = len(about) == 1 and bool(_NEGATION.search(about[0])) != given.value
         if not found:
             self._unfound.append(given)
@@ -79,7 +80,8 @@ class Reading:
         if any(len(words(name)) > 1 and " " not in name and name in rest for name in names):
             yield JARGON
         is_quoted_later = answer.corrected and any(each.leaf is answer.corrected[0] for each in self._unfound)
-        if is_quoted_later or not all(each.is_choice for each in self._unfound):
+        is_silently_off = any(each.value is False for each in self._unfound)  # a model reads silence as a no
+        if is_quoted_later or is_silently_off or not all(each.is_choice for each in self._unfound):
             yield OMITS
         if any(map(self._is_reversed, self._brief.details)):
             yield REVERSED
@@ -107,21 +109,25 @@ class Reading:
         for leaf in tool.root.leaves:
             for other in (detail(leaf, value, self._brief.speaker) for value in fixed_values(leaf)):
                 if not other.saying:
-                    yield leaf not in stated and bool(_switch(other) - goal) and _switch(other) <= gist(self._rest)
+                    yield leaf not in stated and _switch(other) in gist(self._rest) - goal
                 elif gist(other.words) - goal:
                     is_in_a_detail = any(folded(other.words) in folded(each.words) for each in self._brief.details)
                     yield bool(re.search(other.saying.pattern, self._rest if is_in_a_detail else self._message, re.I))
 
     def _asking(self, given: Detail) -> Iterator[Question]:
-        """Twice, in two orders, since a small model favours a letter."""
+        """In two orders, since a small model favours a letter, and of a message that is silent, since it guesses."""
         others = [detail(given.leaf, value, self._brief.speaker).words for value in fixed_values(given.leaf)]
-        others = [each for each in others if each != given.words][: MOST_OPTIONS - 2]
-        options = [*others, given.words, "it does not say"]
-        for order in (options, [options[-1], *options[:-1]]):
+        options = [*[each for each in others if each != given.words][: MOST_OPTIONS - 2], given.words, _UNSAID]
+        for message, order, right in (
+            (self._message, options, given.words),
+            (self._message, [_UNSAID, *options[:-1]], given.words),
+            (f"{purpose(self._brief.answer.tool)}, please.", options, _UNSAID),
+        ):
             lines = "\n".join(f"{letter}. {each}" for letter, each in zip(ascii_uppercase, order, strict=False))
-            text = f"Message: {self._message}\n\nWhat does it say of the {meaning(given.leaf)}?\n{lines}"
-            yield Question(text, ascii_uppercase[order.index(given.words)])
+            text = f"Message: {message}\n\nWhat does it say of the {meaning(given.leaf)}?\n{lines}"
+            yield Question(text, ascii_uppercase[order.index(right)])
 
 
-def _switch(given: Detail) -> set[str]:
-    return gist(given.leaf.name) - {"includ", "has", "ha", "use", "enabl", "should"}
+def _switch(given: Detail) -> str:
+    """The word that a message must have, to be about it."""
+    return max(sorted(gist(given.leaf.name) - {"includ", "enabl", "should", "allow"}), key=len, default=given.leaf.name)

@@ -100,13 +100,15 @@ class Values:
         self._key, self._today, self._labelled = suite.answer_key, today, suite.coverage()
         leaves = [(tool, leaf) for tool in tools for leaf in tool.root.leaves]
         self.of = {leaf.path: self._valid(tool, leaf, self._known(leaf)) for tool, leaf in leaves}
-        short = [(tool, leaf) for tool, leaf in leaves if self._is_short(leaf)]
-        questions = [self._question(tool, leaf) for tool, leaf in short]
-        for (tool, leaf), answer in zip(short, ask(_INVENTING, questions), strict=True):
-            found = self._valid(tool, leaf, [*self.of[leaf.path], *_listed(answer)])
-            if len(found) < ENOUGH / 2 and leaf.element.type in ("integer", "number"):
-                found = self._valid(tool, leaf, [*found, *_NUMBERS])
-            self.of[leaf.path] = found
+        for _ in range(2):  # a small writer may give one value at first, and more once it is shown that one
+            short = [(tool, leaf) for tool, leaf in leaves if self._is_short(leaf)]
+            answers = ask(_INVENTING, [self._question(tool, leaf) for tool, leaf in short])
+            for (tool, leaf), answer in zip(short, answers, strict=True):
+                found = [*self.of[leaf.path], *_listed(answer, leaf)]
+                self.of[leaf.path] = self._valid(tool, leaf, self._moments(leaf, found) or found)
+        for tool, leaf in leaves:
+            if len(self.of[leaf.path]) < ENOUGH / 2 and not fixed_values(leaf) and leaf.element.type != "string":
+                self.of[leaf.path] = self._valid(tool, leaf, [*self.of[leaf.path], *_NUMBERS])
         self.names = self._names(leaves, ask)
 
     def _known(self, leaf: Parameter) -> list[Any]:
@@ -119,7 +121,8 @@ class Values:
         """Dates and times are made here, since a writer's would lie in its own past."""
         texts, form = [each for each in seen if isinstance(each, str)], leaf.element.schema.get("format")
         days = [str(self._today + timedelta(ahead)) for ahead in _DAYS_AHEAD]
-        if form == "date" or (texts and all(map(DAY.fullmatch, texts))) or "YYYY-MM-DD" in leaf.description.split():
+        is_named_so = not form and leaf.element.is_free_text and "date" in words(leaf.name)
+        if form == "date" or (all(map(DAY.fullmatch, texts)) if texts else is_named_so):
             return days
         if form == "date-time":
             return [f"{day}T{clock}:00Z" for day, clock in zip(days, _CLOCKS, strict=False)]
@@ -134,7 +137,7 @@ class Values:
 
     def _is_short(self, leaf: Parameter) -> bool:
         is_plain = leaf.element.type not in ("object", "array")
-        return is_plain and not fixed_values(leaf) and len(self.of[leaf.path]) < ENOUGH
+        return is_plain and not fixed_values(leaf) and len(self.of[leaf.path]) < ENOUGH - 1
 
     def _question(self, tool: Tool, leaf: Parameter) -> str:
         schema, known = leaf.element.schema, self.of[leaf.path][len(bounds(leaf)) :]
@@ -173,11 +176,14 @@ def _is_sayable(value: Any) -> bool:
     return isinstance(value, int | float)
 
 
-def _listed(answer: str) -> Iterator[Any]:
-    """The values in a writer's list, even if that is cut off."""
-    rest = answer[answer.find("[") :]
+def _listed(answer: str, leaf: Parameter) -> Iterator[Any]:
+    """The values in a writer's list, even if that is cut off, or each is wrapped in an object."""
+    rest = re.sub(r"\A[^[{]*\[?", "[", answer)
     with suppress(ValueError, ParamlabError, RecursionError):
         while rest.startswith(("[", ",")):
             value, end = JSON.raw_decode(rest := rest[1:].lstrip())
-            if rest := rest[end:].lstrip():
-                yield value
+            rest = rest[end:].lstrip()
+            if isinstance(value, dict):
+                value = value.get(leaf.name, value.get("value"))
+            if rest or not isinstance(value, int | float):  # a number at the very end may have lost digits
+                yield from value if isinstance(value, list) else [value]
