@@ -35,15 +35,18 @@ def _notebook(suite: Suite) -> Json:
     first = [{"messages": opening if suite.prompt else said}]
     adding = (
         "There are no samples yet. Type some here, or give `add_samples` a spreadsheet or chat log. "
-        "A sample counts toward accuracy once it has a label, which the Workbench below can give.",
-        f"suite = suite.add_samples({first!r})",
+        "A sample counts toward accuracy once it has a label, which the Workbench below can give.\n\n"
+        "Or take the `#` off the last two lines, to have a model write samples with proposed labels. "
+        "Read them in the Workbench before you trust them.",
+        f"suite = suite.add_samples({first!r})\n\n# suite = draft(suite, model)\n# suite = suite.accept().save()",
     )
     steps = [
         (
             "# Which wording works?\n\nThis folder is a suite: tools, sample conversations and wordings. "
             'Name the model that you ship, as in `Model("NAME")`. '
             "Left empty, it is `PARAMLAB_MODEL` or a small local model.",
-            'from toolkit import Model, Suite, Workbench, run\n\nmodel = Model()\nsuite = Suite.load(".")\nsuite',
+            f"from toolkit import Model, Suite, Workbench, {'' if suite.samples else 'draft, '}run\n\n"
+            'model = Model()\nsuite = Suite.load(".")\nsuite',
         ),
         *([] if suite.samples else [adding]),
         (

@@ -1,6 +1,7 @@
 """Advice on tools that a program can check. Each rule is a small generator in a table."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple, get_args
@@ -8,6 +9,7 @@ from typing import NamedTuple, get_args
 from toolkit.errors import refuse_unknown
 from toolkit.files import Json, copied
 from toolkit.schema.dialects import Source
+from toolkit.schema.keywords import declared
 from toolkit.schema.lint import structure, wording
 from toolkit.schema.lint.providers import TARGETS
 from toolkit.schema.tool import Tool
@@ -47,7 +49,7 @@ def lint_tool(tool: Tool, target: str | None = None) -> list[Finding]:
     # The other rules trust the shape of each keyword, so they wait for a sound schema.
     if broken := [Finding("broken-schema", "error", path, message) for path, message in faults(tool)]:
         return broken
-    rules = RULES
+    rules, tool = RULES, _as_documented(tool)
     if target:  # its rules tell schemas apart by identity, and in Python one dict may stand in several places
         rules, tool = RULES | TARGETS[target], replace(tool, parameters=copied(tool.parameters))
     return [
@@ -55,6 +57,27 @@ def lint_tool(tool: Tool, target: str | None = None) -> list[Finding]:
         for name, (severity, rule) in rules.items()
         for note in rule(tool)
     ]
+
+
+def _as_documented(tool: Tool) -> Tool:
+    """The MCP SDK sends a whole docstring as the tool's description, so an `Args:` entry there describes a parameter."""
+    own = declared(tool.parameters)
+    bare = [
+        name for name, each in tool.root.children.items() if isinstance(own.get(name), dict) and not each.description
+    ]
+    if not bare or ("\n" not in tool.description and ":" not in tool.description):
+        return tool
+
+    import docstring_parser
+
+    with suppress(docstring_parser.ParseError, IndexError, ValueError):  # any text may be there
+        entries = docstring_parser.parse(
+            f"\n{tool.description}" if tool.description.startswith("Args:") else tool.description
+        ).params
+        said = {each.arg_name: " ".join((each.description or "").split()) for each in entries}
+        described = {name: own[name] | {"description": said[name]} for name in bare if said.get(name)}
+        return replace(tool, parameters=tool.parameters | {"properties": own | described}) if described else tool
+    return tool
 
 
 def lint_tools(tools: Sequence[Tool], target: str | None = None, file: Source | None = None) -> list[Finding]:
