@@ -24,7 +24,7 @@ LOCAL, LATITUDE = set(local.LIBRARIES), set(latitude.LIBRARIES)
         ("linux", "x86_64", True, set()),
         ("linux", "aarch64", True, set()),
         ("darwin", "arm64", True, set()),
-        ("darwin", "x86_64", False, {"argon2_cffi_bindings", "nbconvert"}),
+        ("darwin", "x86_64", False, {"argon2_cffi_bindings", "cryptography", "nbconvert"}),
         ("win32", "AMD64", True, set()),
         ("win32", "ARM64", False, {"nbconvert"}),
     ],
@@ -33,7 +33,9 @@ def test_a_system_asks_only_for_what_it_has_wheels_for(python, system, machine, 
     environment = {"python_version": python, "sys_platform": system, "platform_machine": machine}
     asked = {each.name.replace("-", "_") for each in REQUIREMENTS if each.marker and each.marker.evaluate(environment)}
     features = LATITUDE | LOCAL if has_openvino else LATITUDE
-    assert asked == (held_back if python == "3.15" else held_back | features)
+    lacks_libcst = (system, machine, python) in [("darwin", "x86_64", "3.15"), ("win32", "ARM64", "3.13")]
+    assert ("libcst" not in asked) == lacks_libcst
+    assert asked - {"libcst"} == (held_back if python == "3.15" else held_back | features)
 
 
 @pytest.fixture

@@ -60,7 +60,7 @@ def lint_tool(tool: Tool, target: str | None = None) -> list[Finding]:
 
 
 def _as_documented(tool: Tool) -> Tool:
-    """The MCP SDK sends a whole docstring as the tool's description, so an `Args:` entry there describes a parameter."""
+    """The MCP SDK sends a whole docstring as the description, so an `Args:` entry there describes a parameter."""
     own = declared(tool.parameters)
     bare = [
         name for name, each in tool.root.children.items() if isinstance(own.get(name), dict) and not each.description
