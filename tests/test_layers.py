@@ -15,7 +15,7 @@ from kit import ROOT
 
 # `toolkit` is the package's front, which hands out the names of all the layers before it.
 LAYERS = [
-    "errors", "words", "files", "messages", "schema", "preview", "suite", "models", "runs",
+    "errors", "words", "files", "messages", "schema", "preview", "suite", "adopting", "models", "runs",
     "scoring", "report", "experiments", "drafting", "widgets", "toolkit", "starter", "commands", "cli",
 ]  # fmt: skip
 SUITE = "toolkit.suite.suite"

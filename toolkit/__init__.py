@@ -14,6 +14,7 @@ _HOMES = {
     "Tool": "schema.tool",
     "Variant": "schema.variant",
     "Workbench": "widgets",
+    "adoption": "adopting",
     "draft": "drafting",
     "estimate": "experiments.run",
     "improve": "experiments.improve",
@@ -24,10 +25,11 @@ _HOMES = {
 }
 __all__ = [
     "McpServer", "Model", "ParamlabError", "Run", "Sample", "Suite", "Tool", "Variant", "Workbench",
-    "draft", "estimate", "improve", "lint", "preview_call", "run", "sweep",
+    "adoption", "draft", "estimate", "improve", "lint", "preview_call", "run", "sweep",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
+    from toolkit.adopting import adoption
     from toolkit.drafting import draft
     from toolkit.errors import ParamlabError
     from toolkit.experiments.improve import improve

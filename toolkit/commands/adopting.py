@@ -1,30 +1,26 @@
 """`paramlab adopt`."""
 
 from argparse import Namespace
+from shlex import join
 
 import toolkit
-from toolkit.commands.terminal import DONE, answer_to, say
-from toolkit.errors import ParamlabError
+from toolkit.commands.terminal import DONE, INCOMPLETE, answer_to, say
 
 
 def adopt(options: Namespace) -> int:
-    from toolkit.files.disk import diff, encode, read_bytes, replacing
-    from toolkit.schema import dialects
-
-    suite = toolkit.Suite.load(options.suite)
-    if options.into:
-        as_read, old = read_bytes(options.into), dialects.read_tools(options.into)
-        new, losses = dialects.adopted(old, suite.variant(options.variant))
-        say(diff(options.into.name, old.shown(), new.shown()) + "".join(f"Not kept: {loss}\n" for loss in losses))
-    else:
-        say((suite := suite.adopt(options.variant)).diff())
-    if not (options.yes or answer_to("Write this? [y/N] ") == "y"):
+    adoption = toolkit.adoption(toolkit.Suite.load(options.suite), options.variant, options.into)
+    say(adoption.diff + "".join(f"Not kept: {sentence}\n" for sentence in adoption.unplaced))
+    into_suite = join(["paramlab", "adopt", str(options.suite), options.variant])
+    if not adoption.diff:
+        say("There is nothing to write.")
+    elif not (options.yes or answer_to("Write this? [y/N] ") == "y"):
         say("Nothing was written. Add --yes to write it.")
-    elif options.into:
-        if read_bytes(options.into) != as_read:
-            raise ParamlabError(f"nothing was saved: {options.into} changed on disk after it was read. Try again.")
-        with replacing(options.into) as scratch:
-            scratch.write_bytes(encode(new.text, like=as_read))
     else:
-        suite.save(lossy=True)  # the diff has named each loss
-    return DONE
+        adoption.write()
+        if options.into and adoption.saves_suite:
+            say("Written, to the suite's copy of the tools too. Restart the server to send the new wordings.")
+            if adoption.unplaced:
+                say(f"Once you have made the other edits, give them to the suite: {into_suite}")
+        elif options.into and options.into.resolve().parent != options.suite.resolve():
+            say(f"Written. The suite's copy of the tools is as it was. To make the edits there too: {into_suite}")
+    return INCOMPLETE if adoption.unplaced else DONE

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from toolkit.errors import ParamlabError, located, suggest
-from toolkit.files import Json, decode
+from toolkit.files import Json, decode, read_bytes
 from toolkit.files.disk import Reader
 from toolkit.files.outline import parse_either
 from toolkit.schema.dialects import Source, parse_tools
@@ -95,6 +95,17 @@ class SuiteFiles:
         if name not in self.contents:
             raise ParamlabError(f"{self.path / name}: No such file or directory.")
         return read_records(str(self.path / name), self.contents[name])
+
+
+def read_variant(path: Path) -> tuple[str, Json]:
+    """The name and the edits of a file's one variant."""
+    data = read_bytes(path)
+    with located(path):
+        variants = parse_either(decode(data))[0]
+        if not isinstance(variants, dict) or [type(each) for each in variants.values()] != [dict]:
+            raise ParamlabError("it must hold one variant: a name, and under that the edits.")
+    [(name, edits)] = variants.items()
+    return name, edits
 
 
 def documents_named(settings: Json, home: Path) -> str:

@@ -23,7 +23,7 @@ from toolkit.schema.validation import faults
 from toolkit.schema.variant import BASELINE, SYSTEM, Edits, Variant
 from toolkit.suite import renaming
 from toolkit.suite.answer_key import AnswerKey, expected_values
-from toolkit.suite.files import SuiteFiles
+from toolkit.suite.files import SuiteFiles, read_variant
 from toolkit.suite.folder import Folder, save_new
 from toolkit.suite.groups import drawn, group_numbers
 from toolkit.suite.logs import not_read
@@ -188,6 +188,14 @@ class Suite:
     def variant(self, name: str) -> Variant:
         refuse_unknown([name], [BASELINE, *self.variants], "variant")
         return self.variants.get(name, Variant(BASELINE))
+
+    def variant_from(self, source: str | Path) -> Variant:
+        """A variant by its name, or the one in a file such as out/improved.yaml."""
+        if isinstance(source, str) and (source in self.variants or not source.endswith((".yaml", ".yml", ".json"))):
+            return self.variant(source)
+        name, edits = read_variant(Path(source).expanduser())
+        with located(source):
+            return self._variant(self.free_name(name, edits), edits)
 
     def rewords_system(self, variant: Variant) -> bool:
         """One that only repeats the suite's prompt, as it does once a like one is adopted, changes nothing there."""
@@ -357,9 +365,11 @@ class Suite:
         edited = self._with(**renaming.after_edit(self, Offer(self.tools, variant)))
         return edited if variant.system is None else edited.with_settings(system=variant.system or None)
 
-    def adopt(self, name: str) -> "Suite":
+    def adopt(self, variant: str | Path) -> "Suite":
         """Make a variant the new baseline. `diff()` then shows the change to the files, and `save()` makes it."""
-        return self.without_variant(name).edit(self.variants[name].stated)
+        found = self.variant_from(variant)
+        is_own = found.name in (*self.variants, BASELINE)
+        return (self.without_variant(found.name) if is_own else self).edit(found.stated)
 
     def select(
         self,
