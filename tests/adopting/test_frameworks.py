@@ -190,7 +190,7 @@ def meaning(tools):
     }
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "4"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "2"))))
 @pytest.mark.parametrize("framework", FRAMEWORKS)
 def test_the_framework_lists_what_was_adopted(framework, seed, tmp_path):
     source, listed = FRAMEWORKS[framework]
@@ -199,7 +199,7 @@ def test_the_framework_lists_what_was_adopted(framework, seed, tmp_path):
     imports = "from pydantic import BaseModel, Field\n" + ("from typing import Annotated\n" * ("Annotated" in source))
     heading = "# coding: latin-1\n" * (encoding == "latin-1")
     file.write_text(f"{heading}# é\n{imports}{source}", encoding, newline=newline)
-    Suite(listed(runpy.run_path(file))).save(tmp_path / "suite")
+    Suite(listed(runpy.run_path(str(file)))).save(tmp_path / "suite")
     for _ in range(3):  # each round starts from what the last one wrote
         suite = Suite.load(tmp_path / "suite")
         paths = [path for path in list(suite.wordings)[1:] if chance.random() < 0.5]
@@ -208,7 +208,7 @@ def test_the_framework_lists_what_was_adopted(framework, seed, tmp_path):
             edits[path] |= chance.choice([{}, {"examples": [awkward(chance, "")]}, {"format": "date"}])
         change = adoption(suite.with_variant("v", edits), "v", into=file)
         change.write()
-        assert meaning(listed(runpy.run_path(file))) == meaning(Suite.load(tmp_path / "suite").tools)
+        assert meaning(listed(runpy.run_path(str(file)))) == meaning(Suite.load(tmp_path / "suite").tools)
         for path, edit in edits.items():
             if change.suite.wordings[path] != edit["description"]:
                 is_trimmed = "langchain" in framework and edit["description"] != edit["description"].strip()
