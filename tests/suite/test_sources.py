@@ -43,6 +43,7 @@ def test_a_file_gives_its_server_and_not_its_helpers():
     Path("a.py").write_text(f"{BOOK_PY}{SERVER}server = make()\nif __name__ == '__main__':\n server.run()")
     suite = Suite.from_source("a.py")
     assert list(suite.tools_by_name) == ["book"] and suite.settings["system"] == "Hi."
+    assert Suite.from_source("a.py:book").tools == suite.tools
 
 
 @pytest.mark.parametrize(

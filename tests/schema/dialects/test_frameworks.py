@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from dataclasses import replace
 from typing import Annotated
 
 import pytest
@@ -79,6 +80,7 @@ def test_pydantic_ai():
     assert tool.parameters == Tool(function).tool_def.parameters_json_schema
     agent = Agent(tools=[function], system_prompt="You book.", instructions="Be brief.")
     assert only_tool(agent, "You book.\n\nBe brief.") == only_tool(FunctionToolset([function])) == tool
+    assert only_tool(Tool(function, prepare=lambda _, own: replace(own, description="New."))).description == "New."
     assert only_tool(function)
     assert Suite.from_source(FunctionToolset([function]).prefixed("my")).tools[0].name == "my_book"
 

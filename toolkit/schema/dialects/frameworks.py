@@ -75,6 +75,12 @@ def _pydantic_ai_toolset(toolset: Any) -> Listing:
     return Listing([_pydantic_ai_entry(tool) for tool in toolset.tools.values()], None, [unread])
 
 
+def _pydantic_ai_tool(tool: Any) -> Listing:
+    from pydantic_ai import FunctionToolset
+
+    return _pydantic_ai_toolset(FunctionToolset([tool])) if tool.prepare else Listing([_pydantic_ai_entry(tool)])
+
+
 def _pydantic_ai_entry(tool: Any) -> Json:
     found = getattr(tool, "tool_def", tool)
     return _entry(found.name, found.description, found.parameters_json_schema, found.strict)
@@ -137,7 +143,7 @@ TOOLS: dict[str, Reader] = {
     "langchain_core.BaseTool": _langchain_tools,
     "langchain_core.BaseToolkit": _langchain_tools,
     "pydantic_ai.AbstractToolset": _pydantic_ai_toolset,
-    "pydantic_ai.Tool": lambda tool: Listing([_pydantic_ai_entry(tool)]),
+    "pydantic_ai.Tool": _pydantic_ai_tool,
     "pydantic_ai.ToolDefinition": lambda tool: Listing([_pydantic_ai_entry(tool)]),
     "agents.FunctionTool": lambda tool: Listing([_openai_entry(tool)]),
     "agents.Handoff": lambda tool: Listing([_openai_entry(tool)]),

@@ -80,7 +80,12 @@ def _named(module: ModuleType, name: str) -> Any:
     except AttributeError:
         known = [each for each in vars(module) if not each.startswith("_")]
         raise ParamlabError(f"it has no {name!r}. {suggest(name, known)}") from None
-    return found() if name.endswith("()") else found
+    if name.endswith("()"):
+        return found()
+    if inspect.isfunction(found):  # a decorator leaves it as it was, and only its server knows what is sent
+        listings = (listing_of(value) for value in vars(module).values() if reader(value, SERVERS))
+        return next((entry for each in listings for entry in each.entries if entry["name"] == name), found)
+    return found
 
 
 def _evident(module: ModuleType) -> Any:
