@@ -102,3 +102,14 @@ def test_javascript_reads_back_each_round(tmp_path):
         edits = {name: suite.wordings[f"t.{name}"] + ending for name in "abcd"}
         suite = adoption(suite.with_variant("v", edits), "v", file).write()
         assert json.loads(subprocess.check_output(["node", file])) == list(edits.values())
+
+
+def test_what_a_tool_in_another_file_may_import_is_not_changed_for_it(suite):
+    source = SERVER.replace("from .models import Place", f"{MODELS}WORDS = 'Go.'").partition("\n@app.tool()\ndef stay")[
+        0
+    ]
+    Path("one.py").write_text(source.replace("tool()", "tool(description=WORDS)"))
+    change = adoption(suite.with_variant("v", {"go": "New.", "go.place.city": "A city."}), "v", "one.py")
+    change.write()
+    assert "stay.place.city" in change.unplaced[0]
+    assert "WORDS = 'Go.'" in Path("one.py").read_text() and 'description="New."' in Path("one.py").read_text()

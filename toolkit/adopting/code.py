@@ -25,6 +25,7 @@ class Code:
 
     def __init__(self, sources: Mapping[Path, bytes]) -> None:
         self.sources = sources
+        self.is_whole = True  # as far as is known, no other file imports from these
         self.unread: list[Path] = []
         self._trees: dict[Path, cst.Module] = {}
         self._nodes: dict[Path, list[Node]] = {}

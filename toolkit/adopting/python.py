@@ -15,7 +15,7 @@ from toolkit.adopting.definitions import PYDANTIC, Definition, Framework, Typed
 from toolkit.adopting.docstrings import Docstring, is_plain
 from toolkit.adopting.values import entries, put, reword, spelled, text_of, with_entry
 from toolkit.files import Json
-from toolkit.schema.tool import Parameter, find
+from toolkit.schema.tool import Parameter, Tool, find
 from toolkit.schema.validation import KEYWORDS
 from toolkit.schema.variant import SYSTEM, Variant
 from toolkit.suite import Suite
@@ -51,6 +51,24 @@ class Python:
             else:
                 for member in defined.reached(code, each.arguments):
                     self._note_user(member, each.name)
+        unseen = [tool for tool in suite.tools if tool.name not in self._definitions]
+        code.is_whole = not unseen
+        self._suspect(unseen)
+
+    def _suspect(self, unseen: list[Tool]) -> None:
+        """Tools that are defined elsewhere may import a model or an alias, which shows in what they send."""
+        paths: dict[object, list[str]] = defaultdict(list)
+        for tool in unseen:
+            for each in tool.paths.values():
+                paths[each.name, *tool.parent(each).children].append(each.path)
+                paths[each.description or None].append(each.path)
+        for tool in self._suite.tools:
+            for each in tool.paths.values():
+                for member in (node for node in self._members.get(each.path, ()) if isinstance(node, Typed)):
+                    if isinstance(member, cst.AnnAssign):
+                        self._users[member].update(paths[each.name, *tool.parent(each).children])
+                    for note in set(defined.notes(self._code, member)) - {defined.own_field(self._code, member)}:
+                        self._users[note].update(paths[each.description])
 
     def _locate(self, parent: Parameter, nodes: list[Node]) -> None:
         inside = [each for node in nodes for each in defined.members(self._code, node)]

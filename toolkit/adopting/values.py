@@ -149,7 +149,11 @@ def _is_used_once(code: Code, reference: Node) -> bool:
     name = re.compile(rf"\b{cst.ensure_type(word, cst.Name).value}\b".encode())
     is_imported = isinstance(reference, cst.Name) and code.path(reference) != code.path(code.follow(reference))
     is_direct = code.follow(reference, 1 + is_imported) is code.follow(reference)
-    return is_direct and sum(len(name.findall(data)) for data in code.sources.values()) == 2 + is_imported
+    return (
+        code.is_whole
+        and is_direct
+        and sum(len(name.findall(data)) for data in code.sources.values()) == 2 + is_imported
+    )
 
 
 def _is_fixed(code: Code, node: Node) -> bool:
