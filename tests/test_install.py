@@ -40,8 +40,8 @@ def test_a_system_asks_only_for_what_it_has_wheels_for(python, system, machine, 
 
 @pytest.fixture
 def bare(paramlab):
-    """Like `paramlab`, in a new process that can import neither feature's libraries."""
-    hide = f"sys.modules.update(dict.fromkeys({[*LOCAL, *LATITUDE, 'openvino']}))"
+    """Like `paramlab`, in a new process that can import no such feature's libraries."""
+    hide = f"sys.modules.update(dict.fromkeys({[*LOCAL, *LATITUDE, 'openvino', 'libcst']}))"
     code = f"import sys; {hide}; from toolkit import Workbench, cli; sys.exit(cli.main())"
 
     def command(line):
@@ -60,6 +60,7 @@ def bare(paramlab):
         ("lint DATA/weather/tools.promptl", 0, "get_forecast.city"),
         ("convert DATA/weather --to openai", 0, '"name": "get_forecast"'),
         ("run s --model local", 2, "--model NAME"),
+        ("adopt s v --into DATA/rooms_server.py", 2, "needs libcst"),
         ("run DATA/weather", 2, "a Latitude prompt needs promptl_ai"),
     ],
 )

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 
 from toolkit.adopting.sources import is_source, read_sources
@@ -53,6 +54,8 @@ def _into_tools_file(suite: Suite, variant: str | Path, path: Path) -> Adoption:
 
 
 def _into_source(suite: Suite, variant: str | Path, path: Path) -> Adoption:
+    if not find_spec("libcst"):  # it has no wheel for a few systems
+        raise ParamlabError("writing into source code needs libcst, which is not installed. Use Python 3.12 or 3.14.")
     from toolkit.adopting.placing import Placing
 
     sources = read_sources(path)
