@@ -12,8 +12,9 @@ import pytest
 from kit import ROOT, needs_local_model, needs_promptl
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
+from writer import faithful
 
-from toolkit import Run, Suite
+from toolkit import Run, Suite, draft
 from toolkit.cli import main
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -200,6 +201,25 @@ def test_07_bring_your_own(notebook, scripted):
         from_log.value["proposed"][0]["arguments"] == {"time": "20:00", "guests": 2} and "expect" not in from_log.value
     )
     assert result.is_result(TIME) and re.search(r"\(whole call\) +3 ", result.text)  # the accepted one is scored too
+
+
+def test_08_from_your_server(notebook, scripted):
+    suite = Suite.from_source(ROOT / "data/rooms_server.py")
+    scripted.script = faithful
+    labels = {each.last_words: each.proposed for each in draft(suite, count=60, progress=False).samples}
+
+    def script(seen):
+        if not seen.tools or not labels.get(seen.said):
+            return faithful(seen)
+        [(tool, arguments)] = labels[seen.said]
+        is_told = "YYYY" in seen.description("day")
+        return [(tool, arguments if is_told or "day" not in arguments else arguments | {"day": "4 March"})]
+
+    scripted.script = script
+    before, summary, drafts, found, diff, after = notebook("08-from-your-server")
+    assert before.value["book_room.day"] == "" and "of 60 drafts" in summary.text and len(drafts.value) == 5
+    assert found.is_result("Ship improved", "model-written")
+    assert re.search(r"(?m)^\+.*day: Annotated.*YYYY", diff.text) and "YYYY" in after.value["book_room.day"]
 
 
 def test_the_starter_notebook_of_an_example(scripted, tmp_path):

@@ -1,6 +1,5 @@
 """Asking the writer in rounds, and keeping the messages that pass the check."""
 
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
@@ -49,10 +48,10 @@ def draft(
     """
     drafter = Drafter(suite, model, count=count, tools=tools, seed=seed)
     if drafter.caution:  # said even with no progress, since it comes before a large download
-        print(drafter.caution, file=sys.stderr)
+        print(drafter.caution)
     drafts = drafter.write(Runner(use_cache=cache, max_cost=max_cost, watch=progress_bar if progress else None))
     if progress:
-        print(printable(drafter.summary()), file=sys.stderr)
+        print(printable(drafter.summary()))
     return suite.add_samples(drafts)
 
 

@@ -365,9 +365,9 @@ class Suite:
         edited = self._with(**renaming.after_edit(self, Offer(self.tools, variant)))
         return edited if variant.system is None else edited.with_settings(system=variant.system or None)
 
-    def adopt(self, variant: str | Path) -> "Suite":
+    def adopt(self, name: str | Path) -> "Suite":
         """Make a variant the new baseline. `diff()` then shows the change to the files, and `save()` makes it."""
-        found = self.variant_from(variant)
+        found = self.variant_from(name)
         is_own = found.name in (*self.variants, BASELINE)
         return (self.without_variant(found.name) if is_own else self).edit(found.stated)
 
