@@ -1,5 +1,6 @@
 """Each feature that makes a user wait, at a usual size and at ten times that. `--limits` adds 200,000 trials."""
 
+import json
 import os
 import subprocess
 import sys
@@ -10,7 +11,9 @@ from tempfile import TemporaryDirectory
 import workload
 
 from toolkit import Model, Run, Suite, lint, run, sweep
+from toolkit.messages import answered
 from toolkit.schema.dialects import convert
+from toolkit.suite.importing import imported
 from toolkit.suite.samples_file import SamplesFile, read_samples
 
 PARAMLAB = Path(sys.executable).with_name("paramlab")
@@ -58,6 +61,25 @@ def samples(count, folder, model):
     timed(f"sweep() and winners(), {trials}", lambda: sweep(suite, model, progress=False).winners())
 
 
+def logs(count):
+    """Requests and responses: four calls to a conversation, each of which repeats the turns before it."""
+    suite, lines = workload.suite(1), []
+    tools = [{"type": "function", "function": tool.written()} for tool in suite.tools]
+    [call] = suite.samples[0].expect
+    for number in range(count):
+        if number % 4 == 0:
+            history = [{"role": "system", "content": "Be brief."}]
+        history.append({"role": "user", "content": f"{workload.message(number)} ({number})"})
+        reply, result = answered("", [call], ["Done"], number)
+        pair = {"request": {"messages": history, "tools": tools}, "response": {"choices": [{"message": reply}]}}
+        lines.append(json.dumps(pair))
+        history += [reply, result]
+    data, started = "\n".join(lines).encode(), time.process_time()
+    assert len(imported(suite, "log.jsonl", data).samples) == count
+    label = f"import {count:,} lines of a log, {len(data) / 1e6:.0f} MB"
+    print(f"{label:48} {time.process_time() - started:7.3f} s of CPU", flush=True)
+
+
 def search(count):
     documents = [{"id": str(n), "title": f"Town {n % 97}", "content": workload.message(n)} for n in range(count)]
     tool = {"name": "find", "parameters": {"type": "object", "properties": {"query": {"type": "string"}}}}
@@ -86,6 +108,7 @@ def main():
             tools(120 * scale, folder)
             samples(500 * scale, folder, Model(f"m{scale}", base_url=url))
             search(1000 * scale)
+            logs(10_000 * scale)
     return None
 
 

@@ -19,7 +19,7 @@ LAYERS = [
     "scoring", "report", "experiments", "drafting", "widgets", "toolkit", "starter", "commands", "cli",
 ]  # fmt: skip
 SUITE = "toolkit.suite.suite"
-SUITES_HELPERS = {f"toolkit.suite.{name}" for name in ("folder", "renaming", "rewriting", "sources")}
+SUITES_HELPERS = {f"toolkit.suite.{name}" for name in ("folder", "importing", "renaming", "rewriting", "sources")}
 HOMES = {
     "openai": "models",
     "openvino": "models",

@@ -6,8 +6,8 @@ import pytest
 from kit import BOOK, folder, tool, write_samples
 
 from toolkit import ParamlabError, Suite
-from toolkit.suite import logs
 from toolkit.suite.formats import FORMATS
+from toolkit.suite.logs import exchange, readers
 from toolkit.suite.samples_file import SamplesFile, read_samples
 
 USER = {"role": "user", "content": "Oslo"}
@@ -35,26 +35,20 @@ def read(*lines, tools=(BOOK,)):
 @pytest.mark.parametrize(
     ("line", "name"),
     [
-        (chat(says([TOOL_USE])), "Anthropic"),
-        (chat(says([TOOL_USE]), TOOL_RESULT), "Anthropic"),
-        (chat(says([{"type": "thinking", "thinking": "Hm"}, {"type": "text", "text": "Hi"}])), "Anthropic"),
-        (chat(says("Sure", function_call=FUNCTION)), "older function_call"),
-        (chat({"role": "function", "name": "book", "content": "Done"}, says("Booked")), "older function_call"),
         (chat(says(tool_calls=[{"type": "custom", "custom": {"name": "book", "input": "x"}}])), "custom tool calls"),
-        ({"input": [USER], "output": [{"type": "function_call", **FUNCTION}]}, "Responses API"),
-        (chat(model="m", response={"choices": [{"message": says("Hi")}]}), "request and response"),
-        (chat(says("Hi"), USER, model="m", output="Booked"), "request and response"),
-        (chat(model="m", choices=[{"message": says("Hi")}]), "request and response"),
-        ({"request": chat(), "response": says("Hi")}, "request and response"),
         ({"contents": [{"role": "model", "parts": [{"functionCall": {"name": "book"}}]}]}, "Gemini"),
         (chat(says([{"toolUse": {"name": "book", "input": {}}}])), "Bedrock"),
-        ({"messages": [{"type": "human", "data": {"content": "Hi"}}]}, "LangChain"),
-        ([{"kind": "request", "parts": [{"content": "Hi", "part_kind": "user-prompt"}]}], "pydantic-ai"),
         (chat(says([{"type": "tool-call", "toolCallId": "1", "toolName": "book"}])), "Vercel"),
+        (chat(says([{"type": "server_tool_use", "name": "web_search"}])), "`server_tool_use` block"),
+        ({"input": "Oslo", "output": [{"type": "web_search_call"}]}, "`web_search_call` block"),
+        (chat(says("Hi"), USER, model="m", output="Booked"), "not a whole message"),
+        ({"request": chat(), "response": "data: {}"}, "not a whole message"),
+        ({"request": chat(), "response": {"status_code": 401}}, "failed"),
+        ({"input": "Oslo", "model": "m", "previous_response_id": "gone"}, "previous_response_id"),
+        ({"custom_id": "1", "response": {}}, "needs its request"),
+        ({"attributes": {"gen_ai.operation.name": "chat"}}, "CAPTURE_MESSAGE_CONTENT"),
+        ({"run_type": "llm", "inputs": {"messages": [7]}}, "unknown shape"),
         (chat(says("Sure", toolInvocations=[{"toolName": "book"}])), "Vercel"),
-        ({"name": "chat", "attributes": {"gen_ai.input.messages": "[]"}}, "OpenTelemetry"),
-        ({"run_type": "llm", "inputs": chat(), "outputs": {}}, "LangSmith"),
-        ({"traceId": "1", "type": "GENERATION", "input": [USER], "output": says("Hi")}, "Langfuse"),
         ({"conversations": [{"from": "human", "value": "Hi"}], "source": "web"}, "ShareGPT"),
         (chat(says([{"type": "novel", "call": "book"}])), "unknown format .a `novel` block"),
         (chat(says("Sure", actions=[{"do": "book"}])), "unknown format .`actions`"),
@@ -123,7 +117,7 @@ def test_the_turns_of_a_conversation_share_a_group_even_across_lines():
     first, more = [says("Where?")], [{"role": "user", "content": "Here"}, says("When?")]
     other = [{"role": "user", "content": "There"}, says("When?")]
     groups = [each.group for each in read(chat(*first), chat(*first, *more), chat(*first, *other))]
-    assert groups == [groups[0]] * 3 + [groups[-1]] * 2 and groups[0] != groups[-1]
+    assert len(groups) == 3 and groups.count(groups[0]) == 2
     assert [each.group for each in read(chat(*first, *more, thread_id=7))] == ["7", "7"]
 
 
@@ -159,9 +153,11 @@ def test_a_saved_no_call_that_may_hide_a_call_is_not_trusted(tmp_path):
 
 def test_a_row_with_a_reader_is_all_that_a_format_needs(monkeypatch):
     def conversation(record):
-        return logs.Conversation([{"role": "user", "content": record["asked"]}, calls(record["booked"])], {})
+        return [
+            exchange.exchange({"input": record["asked"]}, calls(record["booked"]) | {"status": record.get("status")})
+        ]
 
-    monkeypatch.setitem(logs.READERS, "a diary", logs.Reader(lambda record: "asked" in record, conversation))
+    monkeypatch.setitem(readers.READERS, "a diary", readers.Reader(lambda record: "asked" in record, conversation))
     [draft] = read({"asked": "Oslo", "booked": {"city": "Oslo"}})
     assert (draft.messages, draft.proposed) == ([USER], (("book", {"city": "Oslo"}),))
     with pytest.raises(ParamlabError, match="cut-off"):

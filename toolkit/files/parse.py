@@ -64,7 +64,10 @@ _JSON_SLIPS = {
 def parse_json(text: str, first_line: int = 1) -> Any:
     """Parse JSON as people type it, with comments and trailing commas."""
     try:
-        value = JSON.decode(plain_json(text))
+        try:
+            value = JSON.decode(text)  # most text needs no blanking, which takes longer than the parsing
+        except json.JSONDecodeError:
+            value = JSON.decode(plain_json(text))
     except json.JSONDecodeError as error:
         cause = _JSON_SLIPS.get(error.doc[error.pos : error.pos + 1], error.msg)
         line = error.lineno + first_line - 1

@@ -1,5 +1,6 @@
 """The file formats of samples. Each reads records, and writes changed ones back where they stand."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -23,7 +24,7 @@ from toolkit.suite.logs import format_of, not_read
 from toolkit.suite.sample import Change, Changes
 from toolkit.suite.spreadsheet import Delimited, Workbook
 
-Records = Iterator[tuple[str, Any]]  # each with its line or row
+Records = Iterator[tuple[str, Any]]  # each with its line or row. One that cannot be read is a `ParamlabError`.
 
 _TEXT_KEYS = ("id", "group", "messages", "content", "note")
 
@@ -42,12 +43,34 @@ def format_named(name: str) -> Format:
 def read_records(name: str, data: bytes) -> list[Any]:
     with located(name):
         refuse_unknown([PurePath(name).suffix.lower()], [".jsonl", ".json", ".yaml", ".yml"], "file type")
-        return [record for _, record in format_named(name).read(data, ())]
+        return [sound(place, record) for place, record in format_named(name).read(data, ())]
+
+
+def sound(place: str, record: Any) -> Any:
+    if isinstance(record, ParamlabError):
+        raise ParamlabError(f"{place}: {record}")
+    return record
+
+
+def lenient_text(data: bytes) -> str:
+    """A byte that is not UTF-8 is left for `json_record`, so that it spoils only its own line."""
+    encoding = json.detect_encoding(data)
+    return data.decode(encoding, "surrogateescape") if encoding.startswith("utf-8") else decode(data)
+
+
+def json_record(text: str, line: int) -> tuple[str, Any]:
+    place = f"line {line}"
+    if not text.isascii() and re.search("[\udc80-\udcff]", text):
+        return place, ParamlabError("the text is not UTF-8. Save the file with the UTF-8 encoding.")
+    try:
+        return place, parse_json(text, line)
+    except ParamlabError as error:
+        return place, ParamlabError(str(error).removeprefix(f"{place}: "))
 
 
 def _lines(data: bytes) -> tuple[list[str], list[int]]:
     """A JSONL file's lines, and the indexes of those that hold a record."""
-    lines = re.split(r"\r\n|\r|\n", decode(data))
+    lines = re.split(r"\r\n|\r|\n", lenient_text(data))
     return lines, [
         index for index, line in enumerate(lines) if line.strip() and not line.lstrip().startswith(("//", "#"))
     ]
@@ -56,9 +79,9 @@ def _lines(data: bytes) -> tuple[list[str], list[int]]:
 def _read_jsonl(data: bytes, tools: Sequence[Tool]) -> Records:
     lines, indexes = _lines(data)
     for index in indexes:
-        if lines[index].strip() in ("[", "{"):
+        if index == indexes[0] and lines[index].strip() in ("[", "{"):
             raise ParamlabError(f"line {index + 1}: a .jsonl file has one whole object a line. Name this file .json.")
-        yield f"line {index + 1}", parse_json(lines[index], index + 1)
+        yield json_record(lines[index], index + 1)
 
 
 def _write_jsonl(data: bytes, changes: Changes) -> bytes:
@@ -121,8 +144,10 @@ def _read_yaml(data: bytes, tools: Sequence[Tool]) -> Records:
         raise ParamlabError("the file must hold a list, with `- ` before each entry.")
     roots = {tool.name: tool.root for tool in tools}
     for line, record in zip(lines, records, strict=True):
-        with located(f"line {line}"):
+        try:
             settled = _settled(record, None, roots)
+        except ParamlabError as error:
+            settled = error
         if isinstance(settled, dict) and "results" in settled:
             settled["results"] = _as_typed(record)["results"]
         yield f"line {line}", settled

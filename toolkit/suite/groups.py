@@ -21,7 +21,7 @@ def group_numbers(samples: Sequence[Sample]) -> dict[str, int]:
         if earlier := [stage for stage in stages[same[0].id][:-1] if stage in copies]:
             sequels[earlier[-1]].append(conversation)
 
-    groups = _Groups()
+    groups = Groups()
     for conversation, same in copies.items():
         has_call = any(sample.expect or sample.proposed for sample in same)
         names = {sample.group for sample in same if sample.group}
@@ -32,7 +32,7 @@ def group_numbers(samples: Sequence[Sample]) -> dict[str, int]:
     return {sample.id: numbers.setdefault(groups.leader(stages[sample.id][-1]), len(numbers)) for sample in samples}
 
 
-class _Groups:
+class Groups:
     """Disjoint sets of conversations and of the names in samples' `group`. Each set is known by one member."""
 
     def __init__(self) -> None:

@@ -1,42 +1,94 @@
 """A file of samples in any format, and the same file once the samples are edited."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import zip_longest
+from itertools import chain, count, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from toolkit.errors import ParamlabError, located
 from toolkit.files import Json, read_bytes
 from toolkit.files.parse import as_json
 from toolkit.schema.tool import Tool
-from toolkit.suite.formats import format_named
-from toolkit.suite.logs import Log, format_of, is_logged, not_read
+from toolkit.suite.formats import Records, format_named
+from toolkit.suite.logs import Log, Spot, format_of, is_logged, not_read
 from toolkit.suite.sample import Change, Changes, Sample, identified
 from toolkit.suite.spreadsheet import is_workbook
 
 
+class Unread(NamedTuple):
+    file: str
+    place: str  # such as "line 3" or "row 7"
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.place}: {self.cause}"
+
+
+class Reading:
+    """What some files' records hold: samples, and logs. A bad record stops none of the others."""
+
+    def __init__(self, files: Iterable[tuple[str, Records]]) -> None:
+        self.log, self.has_log = Log(), False
+        self._others: list[tuple[Spot, Any]] = []
+        numbers = count()
+        for name, records in files:
+            with located(name):
+                for place, record in records:
+                    spot = Spot(next(numbers), name, place)
+                    if is_logged(record):
+                        self.has_log = True
+                        self.log.add(spot, record)
+                    else:
+                        self._others.append((spot, record))
+
+    def samples(self, tools: Sequence[Tool]) -> tuple[list[tuple[Spot, Sample]], dict[Spot, str]]:
+        """The samples in the order of their records, and why each other record gave none."""
+        found, unread, ids = [], {}, set()
+        for spot, record in self._others:
+            try:
+                found.append((spot, _sample(record, str(spot))))
+            except ParamlabError as error:
+                unread[spot] = str(error)
+        for spot, draft in self.log.drafts(tools):
+            draft["id"] = free_id(draft["id"], ids)
+            ids.add(draft["id"])
+            try:
+                found.append((spot, Sample.of(draft, str(spot))))
+            except ParamlabError as error:
+                unread[spot] = str(error)
+        return sorted(found, key=lambda each: each[0].number), unread | self.log.unread
+
+
+def free_id(wanted: str, taken: Container[str]) -> str:
+    return next(name for name in chain([wanted], (f"{wanted}.{number}" for number in count(2))) if name not in taken)
+
+
+def in_order(unread: Mapping[Spot, str]) -> list[Unread]:
+    return [Unread(spot.file, spot.place, unread[spot]) for spot in sorted(unread)]
+
+
 def read_samples(path: Path | str, tools: Sequence[Tool], data: bytes | None = None) -> list[Sample]:
-    """The samples in a file, or in the `data` of an upload of that name. A chat log gives drafts."""
-    return [sample for _, sample in _numbered(str(path), read_bytes(Path(path)) if data is None else data, tools)]
+    """The samples in a file, or in the `data` of that name. A log gives drafts. Any bad record is an error."""
+    return [sample for _, sample in _whole(str(path), read_bytes(Path(path)) if data is None else data, tools)[0]]
 
 
-def _numbered(name: str, data: bytes, tools: Sequence[Tool]) -> Iterator[tuple[int | None, Sample]]:
-    """Each sample with the number of its record. A draft from a log has none, as a record there gives several."""
-    log = Log(tools)
+def _whole(name: str, data: bytes, tools: Sequence[Tool]) -> tuple[list[tuple[int | None, Sample]], bool]:
+    """Each sample with the number of its record, which a log's draft has not, and whether any record is a log's."""
     with located(name):
-        found: list[tuple[int | None, Sample]]
-        for number, (place, record) in enumerate(format_named(name).read(data, tools)):
-            with located(place):
-                if is_logged(record):
-                    found = [(None, _sample(draft, f"{name}: {place}")) for draft in log.drafts(record)]
-                else:
-                    found = [(number, _sample(record, f"{name}: {place}"))]
-            yield from found
+        records = list(format_named(name).read(data, tools))
+    reading = Reading([(name, iter(records))])
+    found, unread = reading.samples(tools)
+    if unread:
+        raise ParamlabError(str(in_order(unread)[0]))
+    numbered = [(None if is_logged(records[spot.number][1]) else spot.number, sample) for spot, sample in found]
+    return numbered, reading.has_log
 
 
 def _sample(record: Any, where: str) -> Sample:
+    if isinstance(record, ParamlabError):
+        raise record
     try:
         return Sample.of(record, where)
     except ParamlabError:
@@ -49,13 +101,13 @@ def _sample(record: Any, where: str) -> Sample:
 class SamplesFile:
     def __init__(self, name: str, data: bytes, tools: Sequence[Tool]) -> None:
         self.name, self.data, self._tools = name, data, tools
-        self._read = list(_numbered(name, data, tools)) if data else []
+        self._read, self._has_log = _whole(name, data, tools) if data else ([], False)
         self.samples = identified(sample for _, sample in self._read)
 
     @property
     def keeps_all(self) -> bool:
         """Not so for a log, which has more than its drafts, nor for a workbook, which loses charts and formulas."""
-        return not is_workbook(self.name) and all(number is not None for number, _ in self._read)
+        return not is_workbook(self.name) and not self._has_log
 
     def holding(self, samples: Sequence[Sample], tools: Sequence[Tool], paths: Mapping[str, str]) -> "SamplesFile":
         """The file with these samples, for these tools. `paths` has today's path of each parameter that remains."""

@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from toolkit.errors import ParamlabError
-from toolkit.files import Json
+from toolkit.files import Json, read_bytes
 from toolkit.schema.dialects import Source, read_tools
 from toolkit.schema.dialects.choosing import SOME_OF_A_FILE, chosen, too_many
 from toolkit.schema.dialects.python_file import PYTHON_FILE, file_listing
 from toolkit.schema.dialects.source import document_of, listing_of
+from toolkit.suite.importing import LOG_SUFFIXES, common_prompt, reading_of, unread_notice, without_prompt
 from toolkit.suite.sample import Sample
+from toolkit.suite.samples_file import in_order
 from toolkit.words import listing
 
 if TYPE_CHECKING:
@@ -60,7 +62,26 @@ def read_source(source: Any) -> Found:
 
 
 def _in_file(path: Path) -> Found:
-    return Found(read_tools(path))
+    return _in_log(path) or Found(read_tools(path))
+
+
+def _in_log(path: Path) -> Found | None:
+    suffix = path.suffix.lower()
+    if suffix not in (*LOG_SUFFIXES, ".csv"):
+        return None
+    try:
+        reading = reading_of({str(path): read_bytes(path)}, ())
+    except ParamlabError:
+        return None
+    if not (tools := reading.log.tools()):
+        if reading.has_log and (suffix != ".json" or reading.samples(())[0]):
+            raise ParamlabError(f"{path}: this log holds no tools. Make the suite from them, and `paramlab add` it.")
+        return None
+    file = document_of(listing_of([{"type": "function", "function": each} for each in tools]))
+    found, unread = reading.samples(file.tools)
+    _warn(*([unread_notice(in_order(unread))] if unread else []))
+    system = common_prompt([sample for _, sample in found])
+    return Found(file, system or None, [without_prompt(sample, system) for _, sample in found])
 
 
 def refreshed(suite: "Suite", found: Found, *, check: bool) -> "Suite":

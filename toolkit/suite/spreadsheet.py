@@ -153,7 +153,7 @@ def _has_header(cells: list[Any]) -> bool:
 def _value(cell: Any, result: Any) -> Any:
     if result.data_type == "e" or (cell.data_type == "f" and result.value is None and result.data_type == "n"):
         cause = f"the error {result.value}" if result.value else "a formula that has no result yet"
-        raise ParamlabError(f"row {cell.row}: cell {cell.coordinate} holds {cause}. Put a value there.")
+        return ParamlabError(f"cell {cell.coordinate} holds {cause}. Put a value there.")  # it spoils only its row
     is_exact = type(result.value) is int and result.value < FIRST_ROUNDED
     if is_exact and re.fullmatch("00+", cell.number_format):  # shown as 00123, and stored as 123
         return f"{result.value:0{len(cell.number_format)}}"

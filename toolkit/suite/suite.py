@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from toolkit.errors import ParamlabError, ServiceError, located, refuse_unknown
-from toolkit.files import Json
+from toolkit.files import Json, read_bytes
 from toolkit.files.parse import as_json
 from toolkit.messages import foreign_part, is_system, transcript
 from toolkit.preview import Previews
@@ -26,9 +26,9 @@ from toolkit.suite.answer_key import AnswerKey, expected_values
 from toolkit.suite.files import SuiteFiles, read_variant
 from toolkit.suite.folder import Folder, save_new
 from toolkit.suite.groups import drawn, group_numbers
+from toolkit.suite.importing import imported, unread_notice
 from toolkit.suite.logs import not_read
 from toolkit.suite.sample import Sample, checked_results, identified
-from toolkit.suite.samples_file import read_samples
 from toolkit.suite.sources import FOLLOWS, read_source, refreshed
 
 SETTINGS = ("system", FOLLOWS, "presence_only", "results", "trigger", "search")
@@ -320,12 +320,15 @@ class Suite:
         return self._with(samples=identified(samples))
 
     def add_samples(self, source: str | Path | Iterable[Sample | Json]) -> "Suite":
-        """Add samples, or those of a file in any format. A chat log gives drafts; ones already here are passed over."""
+        """Add samples, or the new ones of a file in any format. A log gives drafts, and warns of unread lines."""
         if isinstance(source, str | Path):
-            source = read_samples(Path(source).expanduser(), self.tools)
-        logged = {sample.id for sample in self.samples if sample.id.startswith("log-")}
-        new = (each for each in source if not (isinstance(each, Sample) and each.id in logged))
-        return self.with_samples([*self.samples, *new])
+            found = imported(self, str(path := Path(source).expanduser()), read_bytes(path))
+            if found.unread and not found.is_log:
+                raise ParamlabError(str(found.unread[0]))
+            if found.unread:
+                warnings.warn(unread_notice(found.unread), stacklevel=2)
+            source = found.samples
+        return self.with_samples([*self.samples, *source])
 
     def accept(self, *ids: str) -> "Suite":
         """Make these drafts' proposed calls their labels. With no ids, accept every proposal that the schema allows."""

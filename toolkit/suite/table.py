@@ -29,17 +29,18 @@ def header_index(rows: Sequence[Row]) -> int | None:
     return next((index for index, row in enumerate(rows[:50]) if names & set(map(_loose, row))), None)
 
 
-def records(rows: Sequence[Row], delimiter: str, tools: Sequence[Tool]) -> Iterator[tuple[int, Json]]:
-    """Each sample in the form that it has in a JSON file, with the index of its row."""
+def records(rows: Sequence[Row], delimiter: str, tools: Sequence[Tool]) -> Iterator[tuple[int, Json | ParamlabError]]:
+    """Each sample in the form that it has in a JSON file, or why it cannot be read, with the index of its row."""
     if (start := header_index(rows)) is None:
         raise ParamlabError("row 1: no header names a `message` column. Add one, for what the user says.")
     with located(f"row {start + 1}"):
         table = Table(rows[start], tools)
     conventions = table.conventions(rows[start + 1 :], delimiter)
     for index in sample_rows(rows, start):
-        with located(f"row {index + 1}"):
-            record = table.read(rows[index], conventions)
-        yield index, record
+        try:
+            yield index, table.read(rows[index], conventions)
+        except ParamlabError as error:
+            yield index, error
 
 
 def sample_rows(rows: Sequence[Row], header: int) -> list[int]:
@@ -99,12 +100,15 @@ class Table:
     def read(self, row: Row, conventions: Conventions) -> Json:
         """The sample in a row, in the form that it has in a JSON file."""
         filled = {index: cell for index, cell in enumerate(row) if as_text(cell).strip()}
+        if damaged := [cell for cell in row if isinstance(cell, ParamlabError)]:
+            raise damaged[0]
         named = [index for index, column in enumerate(self.columns) if column]
         if len(row) <= named[-1] or not filled.keys() <= set(named):
             raise ParamlabError(
                 f"its {len(row)} cells do not fit the header's {len(named)} named columns. "
-                "Put text that holds the separator in quotes, and give every row a cell in every column."
+                "Put text that holds a comma or other separator in quotes, and give every row a cell in every column."
             )
+        self._refuse_shifted(row)
         cells = {self.columns[index]: cell for index, cell in filled.items()}
         data: Json = {column[1:]: as_text(cells.pop(column)) for column in list(cells) if column.startswith("$")}
         tool, is_draft = data.pop("tool", "").strip(), BOOLEANS.get(data.pop("draft", "").strip().casefold())
@@ -127,6 +131,15 @@ class Table:
         return data | {
             "expect": [{"tool": tool, "arguments": self._arguments(tool, cells, conventions)}] if tool else []
         }
+
+    def _refuse_shifted(self, row: Row) -> None:
+        """An unquoted comma moves the later cells along, which empty cells at the row's end would hide."""
+        if "$tool" not in self.columns:
+            return
+        tool, *later = (as_text(cell).strip() for cell in row[self.columns.index("$tool") :])
+        names = {each.name for each in self.tools}
+        if tool not in names and tool and (len(row) > len(self.columns) or names.intersection(later)):
+            raise ParamlabError("an unquoted comma, or other separator, has moved its cells. Put that text in quotes.")
 
     def _arguments(self, tool: str, cells: Json, conventions: Conventions) -> Json:
         arguments: Json = {}

@@ -12,7 +12,7 @@ from toolkit.suite import Sample, Suite
 from toolkit.suite.answer_key import AnswerKey, unexpected_choices
 from toolkit.suite.cells import as_typed
 from toolkit.suite.formats import FORMATS
-from toolkit.suite.samples_file import read_samples
+from toolkit.suite.importing import imported, unread_notice
 from toolkit.widgets import labels
 from toolkit.widgets.chat import bubble, call_card, conversation
 from toolkit.widgets.label_form import LabelForm
@@ -53,11 +53,14 @@ class SamplesPage(Page):
 
     def _read(self, name: str, data: bytes) -> None:
         before = self.state.suite
-        self.state.change(before.add_samples(read_samples(name, before.tools, data)))
+        found = imported(before, name, data)
+        self.state.change(before.add_samples(found.samples))
         new = self.state.suite.samples[len(before.samples) :]
         drafts = any(sample.is_draft for sample in new)
         advice = " Those with no label are not scored until you give them one." if drafts else ""
-        self.say(f"Added {counted(len(new), 'sample')} from {name}.{advice}")
+        self.say(
+            f"Added {counted(len(new), 'sample')} from {name}.{advice} {unread_notice(found.unread) if found.unread else ''}".strip()
+        )
         self._tabs.open("Review" if drafts else "Browse")
 
     def _browse(self) -> Any:
