@@ -45,7 +45,8 @@ class Reading:
 
     def samples(self, tools: Sequence[Tool]) -> tuple[list[tuple[Spot, Sample]], dict[Spot, str]]:
         """The samples in the order of their records, and why each other record gave none."""
-        found, unread, ids = [], {}, set()
+        found, unread = [], {}
+        ids: set[str] = set()
         for spot, record in self._others:
             try:
                 found.append((spot, _sample(record, str(spot))))

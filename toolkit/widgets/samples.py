@@ -58,9 +58,8 @@ class SamplesPage(Page):
         new = self.state.suite.samples[len(before.samples) :]
         drafts = any(sample.is_draft for sample in new)
         advice = " Those with no label are not scored until you give them one." if drafts else ""
-        self.say(
-            f"Added {counted(len(new), 'sample')} from {name}.{advice} {unread_notice(found.unread) if found.unread else ''}".strip()
-        )
+        advice += f" {unread_notice(found.unread)}" if found.unread else ""
+        self.say(f"Added {counted(len(new), 'sample')} from {name}.{advice}")
         self._tabs.open("Review" if drafts else "Browse")
 
     def _browse(self) -> Any:

@@ -83,7 +83,7 @@ class Log:
         groups, has_tools = _grouped(lines), any(line.logged.tools for line in lines)
         for line, turn in _distinct_turns(lines, spoiled):
             is_strict = {each["name"]: "strict" in each for each in line.logged.tools or ()}
-            draft = {"id": f"{line.name}-{turn}", "messages": line.messages[:turn], "source": "log"}
+            draft: Json = {"id": f"{line.name}-{turn}", "messages": line.messages[:turn], "source": "log"}
             draft |= {"group": groups[line], "tags": line.logged.own.get("tags")}
             draft |= proposal(line.turns[turn], validators, is_strict)
             offer = [name for name in validators if name in is_strict]

@@ -59,12 +59,12 @@ def read_span(span: Json) -> Iterator[Conversation]:
 
 def _value(held: Json) -> Any:
     """OTLP wraps each value in the name of its type."""
-    kind, value = next(iter(held.items()), ("", None))
+    kind, value = next(iter(held.items()), ("", {}))
     if kind.startswith("array"):
         return list(map(_value, value.get("values", ())))
     if kind.startswith("kvlist"):
         return {each["key"]: _value(each.get("value", {})) for each in value.get("values", ())}
-    return int(str(value)) if kind.startswith("int") else value
+    return value if kind else None
 
 
 def read_run(run: Json) -> Iterator[Conversation]:
