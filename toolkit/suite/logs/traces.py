@@ -59,12 +59,14 @@ def read_span(span: Json) -> Iterator[Conversation]:
 
 def _value(held: Json) -> Any:
     """OTLP wraps each value in the name of its type."""
-    kind, value = next(iter(held.items()), ("", {}))
+    if not held:
+        return None
+    [(kind, value)] = held.items()
     if kind.startswith("array"):
         return list(map(_value, value.get("values", ())))
     if kind.startswith("kvlist"):
         return {each["key"]: _value(each.get("value", {})) for each in value.get("values", ())}
-    return value if kind else None
+    return value
 
 
 def read_run(run: Json) -> Iterator[Conversation]:
