@@ -104,3 +104,8 @@ def test_every_format_keeps_a_proposed_ask_and_is_added_once(suffix):
     suite = SUITE.add_samples(found.samples)
     assert suite.samples == samples[:1] and suite.samples[0].is_draft and "town" in found.unread[0].cause
     assert imported(suite, f"s{suffix}", data)[:2] == ([], 1)
+
+
+def test_spans_are_found_among_a_consoles_other_lines():
+    found = imported(SUITE, "out.log", b"Starting\n" + (LOGS / "spans.log").read_bytes() + b"Done\n")
+    assert (len(found.samples), len(found.unread)) == (4, 2)

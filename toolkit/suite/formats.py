@@ -65,7 +65,7 @@ def json_record(text: str, line: int) -> tuple[str, Any]:
     try:
         return place, parse_json(text, line)
     except ParamlabError as error:
-        return place, ParamlabError(str(error).removeprefix(f"{place}: "))
+        return place, ParamlabError(re.sub(r"^line", "at line", str(error).removeprefix(f"{place}: ")))
 
 
 def _lines(data: bytes) -> tuple[list[str], list[int]]:

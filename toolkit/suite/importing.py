@@ -142,7 +142,7 @@ def _records(name: str, data: bytes, tools: Sequence[Tool]) -> Records:
         records = [(f"row {number}", row) for number, row in enumerate(rows, 2)]
     elif suffix not in LOG_SUFFIXES or (suffix == ".json" and opening(lenient_text(data[:10_000])) != "{"):
         records = list(format_named(name).read(data, tools))
-    elif re.match(r"\s*\{\s*\n", text := lenient_text(data)):
+    elif re.search(r'(?m)(\A\s*|^)\{[ \r]*\n[ \t]*"', text := lenient_text(data)):
         records = list(_indented(text))
     else:
         records = list(FORMATS[".jsonl"].read(data, tools))

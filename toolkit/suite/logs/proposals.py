@@ -66,7 +66,7 @@ def _unknown_shapes(messages: list[Json]) -> Iterator[str]:
         if not has_sound_calls(message):
             yield "a call with no `function` and `name`"
         if role == "tool" and before.get("role") != "tool" and not calls_of(before):
-            yield "a tool's result with no call before it"
+            raise ParamlabError("it has a tool's result with no call before it, so a turn is missing from the log.")
 
 
 def replies(messages: list[Json]) -> dict[int, Json]:
