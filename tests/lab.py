@@ -11,7 +11,9 @@ import time
 from contextlib import contextmanager
 
 import nbformat
+import pytest
 
+BUSY = "import os, time\nprint('waiting')\nwhile not os.path.exists('go'): time.sleep(0.05)\nos.remove('go')"
 SETTINGS = {
     "@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},
@@ -63,13 +65,14 @@ def _is_listening(port):
 
 
 class Notebook:
-    def __init__(self, browser, address, path, cells, *, width=1280, height=1000):
+    def __init__(self, browser, address, path, cells, *, width=1366, height=768):
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
         nbformat.write(
             nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)), metadata=kernel), path
         )
+        self.folder = path.parent
         self.page = browser.new_page(viewport={"width": width, "height": height})
-        self.page.set_default_timeout(60_000)
+        self.page.set_default_timeout(30_000)
         self.page.goto(address(path.name))
         self.page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
@@ -88,14 +91,17 @@ class Notebook:
         )
         return self.page.locator(".jp-Cell").nth(cell).locator(".jp-OutputArea")
 
+    def named(self, name, role="button", **state):
+        """The first whose name starts with these words."""
+        starting = re.compile(rf"^\W*{re.escape(name)}(?![a-z])")
+        return self.page.locator(".wb").get_by_role(role, name=starting, **state).filter(visible=True).first
+
     def click(self, name, role="button"):
-        self.page.locator(".wb").get_by_role(role, name=re.compile(rf"^\W*{re.escape(name)}")).filter(
-            visible=True
-        ).first.click()
+        self.named(name, role).click()
 
     def tab(self, name):
         self.click(name, "tab")
-        self.page.locator(".wb").get_by_role("tab", name=name, selected=True).wait_for()
+        self.named(name, "tab", selected=True).wait_for()
 
     def field(self, label):
         return self.page.locator(".wb").get_by_label(label).filter(visible=True).first
@@ -103,7 +109,34 @@ class Notebook:
     def see(self, text):
         self.page.locator(".wb").get_by_text(text).filter(visible=True).first.wait_for()
 
+    def is_in_view(self, locator):
+        """Whether a click at its middle would reach it."""
+        return locator.evaluate(
+            "node => { const box = node.getBoundingClientRect();"
+            "return node.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2)) }"
+        )
+
+    @property
+    def cells(self):
+        return self.page.evaluate("[...jupyterapp.shell.currentWidget.model.cells].map(cell => cell.type)")
+
+    @contextmanager
+    def busy(self, cell):
+        """The kernel answers nothing inside. The cell is `BUSY`."""
+        self.run(cell, wait=False).get_by_text("waiting").wait_for()
+        yield
+        (self.folder / "go").touch()
+        self.page.wait_for_function("jupyterapp.shell.currentWidget.sessionContext.session.kernel.status === 'idle'")
+
     def upload(self, button, path):
         with self.page.expect_file_chooser() as chooser:
             self.field(button).click()
         chooser.value.set_files(path)
+
+
+@pytest.fixture(scope="module")
+def lab(browser, tmp_path_factory):
+    """A folder, and a function that opens a notebook of some cells in it."""
+    folder = tmp_path_factory.mktemp("lab")
+    with jupyterlab(folder, PARAMLAB_CACHE=str(folder / "cache")) as address:
+        yield folder, lambda name, *cells, **size: Notebook(browser, address, folder / f"{name}.ipynb", cells, **size)

@@ -67,7 +67,7 @@ def test_an_action_draws_once_and_a_double_click_acts_once(panel):
     assert panel.page.limit == 2
 
 
-def test_an_error_outlasts_other_pages_actions_and_news_does_not(panel):
+def test_a_refusal_outlasts_the_click_that_left_the_field_and_news_does_not(panel):
     click(panel, "Add")
     assert "Added." in text(panel)
     click(panel, "Not saved yet")
@@ -75,5 +75,8 @@ def test_an_error_outlasts_other_pages_actions_and_news_does_not(panel):
     fill(panel, "Limit", "many")
     click(panel, "Not saved yet")
     assert "whole number" in text(panel)
+    click(panel, "Not saved yet")
+    assert "whole number" not in text(panel)
+    fill(panel, "Limit", "many")
     fill(panel, "Limit", "3")
     assert "whole number" not in text(panel)

@@ -4,23 +4,12 @@ import json
 import re
 from threading import Event
 
-import pytest
-from browsers import browser  # noqa: F401
-from lab import Notebook, jupyterlab
 from playwright.sync_api import expect
 from widget_kit import TOOL, bookings, day, literal_model, logged
 
 from toolkit import Suite
 
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def lab(browser, tmp_path_factory):  # noqa: F811
-    """A folder, and a function that opens a notebook of some cells in it."""
-    folder = tmp_path_factory.mktemp("lab")
-    with jupyterlab(folder, PARAMLAB_CACHE=str(folder / "cache")) as address:
-        yield folder, lambda name, *cells: Notebook(browser, address, folder / f"{name}.ipynb", cells)
 
 
 def test_edit_run_stop_inspect_save_and_reload(lab, server):
@@ -140,7 +129,7 @@ def test_typing_while_the_kernel_is_busy_stays_with_its_parameter(lab):
     notebook = open_notebook(
         "busy",
         "from toolkit import Workbench\nWorkbench('busy')",
-        "import os, time\nprint('waiting')\nwhile not os.path.exists('go'): time.sleep(0.05)",
+        "import os, time\nprint('waiting')\nwhile not os.path.exists('go'): time.sleep(0.05)\nos.remove('go')",
     )
     notebook.run(0)
     notebook.click("day")

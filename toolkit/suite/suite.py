@@ -362,6 +362,11 @@ class Suite:
         """The source's tools as they are now. With `check`, a label or variant that no longer fits is refused."""
         return refreshed(self, read_source(source), check=check)
 
+    def replaced_by(self, other: "Suite", origins: dict[str, str]) -> "Suite":
+        """Another's contents as an edit of this suite, with the path that each of its parameters has in the files."""
+        contents = ("name", "tools", "samples", "variants", "settings", "documents", "prompt")
+        return self._with(**{name: getattr(other, name) for name in contents}, origins=origins)
+
     def edit(self, edits: Edits) -> "Suite":
         """Change the baseline itself. Renames carry over into the samples, the variants and the settings."""
         variant = Variant.of("edit", as_json(edits), self.tools)

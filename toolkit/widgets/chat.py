@@ -15,7 +15,7 @@ _CHECKED = {"enum", "const", "format"}.union(*CONSTRAINTS.values()) - {"items"}
 
 
 def conversation(messages: Sequence[Json]) -> Html:
-    return el("div.chat", map(bubble, messages))
+    return el("div.chat", map(bubble, messages), data_shows=":scope > :last-child")
 
 
 def bubble(message: Json) -> Html:

@@ -94,7 +94,7 @@ class LabelForm(Page):
 
     def begin(self, sample: Sample, source: str) -> None:
         """`source` is recorded with the label, if that changes."""
-        state, self.error = self.state, Html()
+        state = self.state
         self.is_open, self.sample, self.source = True, sample, source
         self.tools = state.suite.tools_by_name  # the fields stay those of this moment
         self.messages, self.tags = _editable(sample), ", ".join(sample.tags)
@@ -116,7 +116,10 @@ class LabelForm(Page):
         else:
             parts = [_WORDS.html(self)]
         parts.append(el("div.fields", (field.html(self) for field in _ABOUT)))
-        buttons = [button("Save sample", self._save, look="primary", key="enter"), button("Cancel", self._close)]
+        buttons = [
+            button("Save sample", self._save, look="primary", key="enter"),
+            button("Cancel", self._close, key="escape"),
+        ]
         if self.kind == "call":
             parts += [*(self._call(call, call.html()) for call in self.calls), hint(_ADVICE)]
             buttons.append(button("+ Another call", self._add_call, look="quiet"))

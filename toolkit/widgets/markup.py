@@ -69,8 +69,12 @@ def el(selector: str, *children: Any, do: Act | None = None, **attributes: Any) 
 
 
 def button(label: str, method: Any, *arguments: object, look: str = "", key: str = "", **attributes: Any) -> Html:
-    """It calls `method(*arguments)`. `key` presses it while its page has the focus."""
-    mark = key and el("kbd", key.title())
+    """It calls `method(*arguments)`. `key` presses it while its page has the focus: "a", "enter", "escape" or "mod+s".
+
+    A double click counts once, unless it has `data_repeats`. A click that is late counts only if the same button, with
+    the same arguments, is still drawn. So the arguments name what it acts on.
+    """
+    mark = (len(key) == 1 or key == "enter") and el("kbd", key.title())
     return el(f"button.button.{look}", label, mark, do=act(method, *arguments), data_key=key or None, **attributes)
 
 
@@ -131,8 +135,8 @@ class Pager:
         buttons = el(
             "div.actions.pager",
             hint(f"{start + 1:,}–{start + len(shown):,} of {len(items):,}"),
-            button("Previous", self.turn, self.page - 1, disabled=self.page == 0),
-            button("Next", self.turn, self.page + 1, disabled=self.page == last),
+            button("Previous", self.turn, self.page - 1, disabled=self.page == 0, data_repeats=True),
+            button("Next", self.turn, self.page + 1, disabled=self.page == last, data_repeats=True),
         )
         return shown, buttons if last else Html()
 

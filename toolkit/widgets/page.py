@@ -7,14 +7,15 @@ from threading import Thread
 from typing import Any, NamedTuple
 
 from anywidget import AnyWidget
-from traitlets import Unicode
+from traitlets import Dict, Unicode
 
 from toolkit.errors import ParamlabError
 from toolkit.files import Json
 from toolkit.report import html
 from toolkit.suite import Suite
 from toolkit.widgets.markup import Act, Html, el, joined
-from toolkit.widgets.state import State
+from toolkit.widgets.removals import removed
+from toolkit.widgets.state import Notice, State
 
 LARGE = Html("<!--large-->")  # on both sides of the contents of a `data-large` element
 MOST_ACTS = 2000  # how many of the latest fields a view keeps, for edits that arrive late
@@ -25,7 +26,6 @@ class Page:
 
     def __init__(self, state: State) -> None:
         self.state = state
-        self.error = Html()  # it lasts until this page's next action, since it may have come while out of view
 
     def draw(self) -> Any:
         """The page's contents. It is called after every action, so slow work in it is `Remembered`."""
@@ -41,37 +41,40 @@ class Page:
             raise TypeError(f"`value` is a Suite, not {type(value).__name__}.")
         self.state.change(value)
 
-    def html(self) -> Html:
+    def html(self, look: str = "") -> Html:
         try:
             contents = joined(self.draw())
         except Exception as error:
-            contents = _explained(error)
+            contents = el("div.finding.bad", _explained(error), role="alert")
         for act in contents.acts:
             act.page = act.page or self
-        # Notices go last, so that nothing moves from under the pointer.
-        return el("div.stack.page", contents, self.error or self.state.news.get(self), data_name=id(self))
+        return el(f"div.stack.page.{look}", contents, data_name=id(self))
 
     def say(self, text: str, tone: str = "good") -> None:
+        """A notice, which stays in view until the next action. If the action edits the suite, it has Undo."""
         with self.state.acting():
-            self.state.news[self] = el(f"div.notice.{tone}", text, role="status")
+            self.state.notices[self] = Notice(text, tone)
+
+    def aim(self, selector: str, *, selects: bool = False) -> None:
+        """Once this action is drawn, the first element that the CSS selector finds is scrolled to, and has the keys."""
+        self.state.aim = {"selector": selector, "selects": selects, "serial": self.state.aim["serial"] + 1}
 
     @contextmanager
-    def reporting(self) -> Iterator[None]:
+    def reporting(self, *, lasts: bool = False) -> Iterator[None]:
         """Show what goes wrong inside. A callback's exception would go to a log that nobody reads."""
         try:
             yield
         except Exception as error:
             with self.state.acting():
-                self.error = _explained(error)
+                self.state.notices[self] = Notice(_explained(error), "bad", lasts=lasts)
 
     def in_background(self, work: Callable[..., object], *arguments: object) -> None:
-        Thread(target=self.reporting()(work), args=arguments, name="paramlab widget", daemon=True).start()
+        Thread(target=self.reporting(lasts=True)(work), args=arguments, name="paramlab widget", daemon=True).start()
 
 
-def _explained(error: Exception) -> Html:
+def _explained(error: Exception) -> str:
     is_expected = isinstance(error, ParamlabError | OSError)
-    text = error if is_expected else f"Something went wrong inside paramlab: {type(error).__name__}: {error}"
-    return el("div.notice.bad", str(text), role="alert")
+    return str(error) if is_expected else f"Something went wrong inside paramlab: {type(error).__name__}: {error}"
 
 
 class Download(NamedTuple):
@@ -86,8 +89,9 @@ class View(AnyWidget):
     _css = html.style() + Path(__file__).with_name("widgets.css").read_text(encoding="utf-8")
     markup = Unicode().tag(sync=True)
     large = Unicode().tag(sync=True)  # apart from `markup`, so that a heat map is not sent again after each click
-    receipt = Unicode().tag(sync=True)  # of the last edit that `markup` takes into account
+    receipt = Unicode().tag(sync=True)  # of the last message that `markup` takes into account
     refused = Unicode().tag(sync=True)  # the key of a field whose text stays, to be mended
+    aim = Dict().tag(sync=True)
 
     def __init__(self, state: State) -> None:
         super().__init__()
@@ -101,25 +105,33 @@ class View(AnyWidget):
         earlier = [act for act in self._lasting.values() if act.key not in self._drawn]
         self._lasting = {act.key: act for act in (*earlier[-MOST_ACTS:], *contents.acts) if act.lasts}
         before, _, rest = _sendable(contents).partition(LARGE)
-        self.large, _, after = rest.partition(LARGE)
-        self.markup = before + after
+        large, _, after = rest.partition(LARGE)
+        with self.hold_sync():
+            self.large, self.markup, self.aim = large, before + after, self.state.aim
 
     def _receive(self, _: object, message: Json, files: list[memoryview]) -> None:
         """As a rule, a click counts only while its button is drawn, so that a double click acts once."""
-        try:
-            with self.state.acting():
-                act = self._drawn.get(message["key"]) or self._lasting.get(message["key"])
-                if act:
-                    self._perform(act, *message["given"], *map(bytes, files))
-        finally:
+        with self.state.lock, self.hold_sync():
             self.receipt = message.get("receipt", self.receipt)
+            with self.state.acting():
+                if act := self._drawn.get(message["key"]) or self._lasting.get(message["key"]):
+                    self._perform(act, *message["given"], *map(bytes, files))
 
     def _perform(self, act: Act, *given: object) -> None:
-        self.state.news, act.page.error = {}, Html()
+        state, before, steps = self.state, self.state.suite, self.state.edits
+        # Leaving a field sends its text. So the click that left it must not sweep away the reason for a refusal.
+        if act.lasts or self.refused not in self._lasting:
+            state.notices = {page: each for page, each in state.notices.items() if each.lasts and page is not act.page}
+        self.refused = act.key
         with act.page.reporting():
             if isinstance(result := act.run(*given), Download):
                 self.send({"name": result.name, "text": _sendable(result.text)})
-        self.refused = act.key if act.page.error else ""
+            self.refused = ""
+        if state.edits > steps:  # and not an undo
+            fresh = ((page, each) for page, each in state.notices.items() if each.tone != "bad")
+            speaker, said = next(fresh, (act.page, Notice("")))
+            if text := f"{said.text} {removed(before, state.suite)}".strip():
+                state.notices[speaker] = Notice(text, said.tone, undoes=state.suite)
 
 
 def _sendable(text: str) -> str:

@@ -36,7 +36,6 @@ MODES = {
 
 
 @dataclass
-@dataclass
 class Choices:
     """All that is chosen on the tab. Numbers stay as typed, so that no run starts with a limit that was not read."""
 
@@ -143,7 +142,7 @@ class RunPage(HeatMapPage):
             launch = button("Stop", self._runner.interrupt, look="danger"), el("div.stack", self._progress)
         else:
             launch = button("Run", self._start, look="primary"), el("div.stack.tight", self._estimate)
-        yield el("div.row.launch", launch), el("div.stack.below", self.heat_map())
+        yield el("div.row.launch", launch), el("div.stack", self.heat_map())
 
     def _toggle(self, name: str) -> None:
         self._choices.left_out ^= {name}

@@ -52,7 +52,7 @@ class SchemaPage(Page):
         worst_last = reversed(by_severity(findings))
         marks = {each.path: el(f"span.dot.{TONES[each.severity]}", title=each.message) for each in worst_last}
         parts = {
-            "Form": lambda: schema_form(self._at, findings),
+            "Form": lambda: (el("h3.path", parameter.path), schema_form(self._at, findings)),
             "JSON": self._json.html,
             "System prompt": lambda: _SYSTEM_PROMPT.html(self.state),
             "Import": self._import,
@@ -82,11 +82,13 @@ class SchemaPage(Page):
         parent = parameter if is_holder else tool.parent(parameter)
         path = parent.child_path(_unused("new_parameter", parent.children))
         self.state.change(self.state.suite.edit({path: {"add": True, "type": "string"}}), path=path)
+        self.aim('[name="Name"]', selects=True)
 
     def _add_tool(self) -> None:
         suite = self.state.suite
         name = _unused("new_tool", suite.tools_by_name)
         self.state.change(suite.with_tools([*suite.tools, Tool(name)]), path=name)
+        self.aim('[name="Name"]', selects=True)
 
     def _move(self, place: int) -> None:
         if self._at.is_parameter():
@@ -176,7 +178,9 @@ class Tree:
             found += [parameter for parameter in unfolded if words in parameter.path.casefold()]
         rows = [self._node(each, each is selected, marks.get(each.path)) for each in found[:MOST_ROWS]]
         more = len(found) > MOST_ROWS and hint(f"{len(found) - MOST_ROWS:,} more. Search to find them.")
-        return _SEARCH.html(self), el("div.tree", rows or hint("Nothing has that name."), more)
+        return _SEARCH.html(self), el(
+            "div.tree", rows or hint("Nothing has that name."), more, data_shows="[aria-current]"
+        )
 
     def _node(self, parameter: Parameter, is_selected: bool, mark: Html | None) -> Html:
         is_tool, is_found = not parameter.keys, self.words.strip()

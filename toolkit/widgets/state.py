@@ -5,16 +5,18 @@ from contextlib import contextmanager, suppress
 from operator import is_
 from pathlib import Path
 from threading import RLock
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from toolkit.errors import ParamlabError
+from toolkit.files import Json
 from toolkit.files.parse import same
 from toolkit.models import Model
 from toolkit.report import Run
 from toolkit.schema.tool import Parameter, Tool, find
 from toolkit.schema.variant import BASELINE
 from toolkit.suite import Suite
-from toolkit.widgets.markup import Html, Tabs
+from toolkit.widgets.keeper import Keeper
+from toolkit.widgets.markup import Tabs
 
 BLANK = Tool("my_tool")  # a suite needs a tool, so one with nothing starts from this
 UNDO_STEPS = 500
@@ -35,6 +37,13 @@ class Remembered(Generic[T]):
         return self._last[1]
 
 
+class Notice(NamedTuple):
+    text: str
+    tone: str = "info"
+    lasts: bool = False  # a worker's error, which an action on another page must not sweep away unread
+    undoes: Suite | None = None  # the result of the edit that it tells of
+
+
 class State:
     def __init__(self, given: Suite | Run | str | Path | None, model: Model | str | None) -> None:
         self.run = given if isinstance(given, Run) else None
@@ -42,10 +51,13 @@ class State:
         self.suite = suite if isinstance(suite, Suite) else Suite.load(suite, check=False)
         self.model = model if isinstance(model, Model) else Model(model)
         self.running = False
+        self.keeper = Keeper(self.suite)
         self.path = ""  # the selected tool or parameter
         self.cell: object = None  # the arm and row selected in the heat map
         self.tabs = Tabs("", "tabs")  # none is current unless there is a Workbench
-        self.news: dict[object, Html] = {}  # by page, until the next action
+        self.notices: dict[object, Notice] = {}  # by the page that gave each
+        self.aim: Json = {"serial": 0}  # where the focus is to go
+        self.edits = 0  # how many there have been
         self.past: list[Suite] = []
         self.future: list[Suite] = []
         self.followers: list[Callable[[], None]] = []  # each draws a widget
@@ -65,8 +77,13 @@ class State:
             finally:
                 self._is_acting = is_inner
                 if not is_inner:
+                    self.keeper.follow(self.suite, self._redraw)
                     for refresh in self.followers:
                         refresh()
+
+    def _redraw(self) -> None:
+        with self.acting():
+            pass
 
     @property
     def is_blank(self) -> bool:
@@ -95,6 +112,7 @@ class State:
         if gesture is None or gesture != self._gesture:
             self.past = [*self.past, self.suite][-UNDO_STEPS:]
         self.suite, self.path, self.future, self._gesture = suite, path or self.path, [], gesture
+        self.edits += 1
 
     def undo(self) -> None:
         self.future.append(self.suite)
@@ -107,6 +125,7 @@ class State:
     def restart(self, suite: Suite) -> None:
         """Go on from a suite in a new folder. Earlier steps belong to other files, so they are dropped."""
         self.suite, self.past, self.future, self._gesture = suite, [], [], None
+        self.keeper.copies.moved(suite)
 
 
 def _relabelled(run: Run, suite: Suite) -> Run:

@@ -40,15 +40,56 @@ function download({ name, text }) {
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
+const isField = (node) => node.matches("input, textarea, select");
+const isText = (node) => node.matches("textarea, input:not([type])");
+
+// A list shows its current row, and a conversation its last turn, whenever that changes.
+function scrollLists(root, shown) {
+  for (const list of root.querySelectorAll("[data-shows]")) {
+    const row = list.querySelector(list.dataset.shows);
+    if (!row || shown.get(list) === list.childElementCount + row.outerHTML) continue;
+    shown.set(list, list.childElementCount + row.outerHTML);
+    const [outer, inner] = [list.getBoundingClientRect(), row.getBoundingClientRect()];
+    if (inner.top < outer.top) list.scrollTop += inner.top - outer.top;
+    else if (inner.bottom > outer.bottom) list.scrollTop += Math.min(inner.bottom - outer.bottom, inner.top - outer.top);
+  }
+}
+
 function render({ model, el }) {
   el.classList.add("wb");
   el.tabIndex = -1;
   el.toggleAttribute("data-lm-suppress-shortcuts", true); // or JupyterLab takes A as "insert a cell"
-  // A drawing waits if it would take away typing that Python has yet to learn of.
-  let unsent = null; // the field that was typed in
-  let unanswered = null; // the receipt of the last edit that was sent
-  let drawnLarge = null;
-  let lastFocused = null;
+
+  // Edits and clicks are numbered messages, which a busy kernel gets in order. Its receipt names the last one.
+  const view = `${Math.random()}:`;
+  let [sent, answered, lastEdit, lastClick] = [0, 0, 0, 0];
+  const awaited = new Set(); // the keys of the buttons whose clicks have no answer yet
+  let unsent = null; // the field that is being typed in
+  let typedAhead = ""; // for the field that a click is about to bring
+  let isPressing = false;
+  let [drawnLarge, lastWanted, lastAim] = [null, null, model.get("aim").serial];
+  const shownRows = new WeakMap();
+
+  const send = (key, given, files) => model.send({ key, given, receipt: view + ++sent }, undefined, files);
+  const sendEdit = () => {
+    if (!unsent) return;
+    send(unsent.dataset.do, [unsent.type === "checkbox" ? unsent.checked : unsent.value]);
+    [unsent, lastEdit] = [null, sent];
+  };
+  const sendClick = (pressed, isDouble) => {
+    const { cell, repeats } = pressed.dataset;
+    const key = pressed.closest("[data-do]").dataset.do;
+    if (!repeats && (isDouble || awaited.has(key + cell))) return; // it would land on whatever came next
+    sendEdit();
+    send(key, cell ? [Number(cell)] : []);
+    awaited.add(key + cell);
+    lastClick = sent;
+  };
+  const sendFile = async (input) => {
+    const [file] = input.files;
+    if (file) send(input.dataset.do, [file.name], [await file.arrayBuffer()]);
+    input.value = ""; // so that the same file can be chosen again
+  };
 
   const showLarge = (holder) => {
     if (drawnLarge !== model.get("large") || !holder.firstChild) patchChildren(holder, parsed(model.get("large")), []);
@@ -56,43 +97,48 @@ function render({ model, el }) {
     holder.querySelector("[data-chosen]")?.removeAttribute("data-chosen");
     holder.querySelector(`[data-cell="${holder.dataset.chosenCell}"]`)?.setAttribute("data-chosen", "");
   };
-  // An element with `data-focus` takes the keyboard when it appears, or gives it to what that selector finds inside.
-  const focus = (wanted) => {
+  // What the action aimed at takes the keyboard. Failing that, an element with `data-focus` does when it appears.
+  const destination = () => {
+    const { serial, selector } = model.get("aim");
+    const wanted = el.querySelector("[data-focus]");
+    const aimed = serial !== lastAim && el.querySelector(selector);
     const isLost = !el.contains(document.activeElement) || document.activeElement.disabled;
-    const inside = wanted?.dataset.focus && wanted.querySelector(wanted.dataset.focus);
-    if (isLost || (wanted && wanted !== lastFocused)) (inside || wanted || el).focus({ preventScroll: !wanted });
+    const isDue = wanted && (isLost || wanted !== lastWanted);
+    [lastAim, lastWanted] = [serial, wanted];
+    return aimed || (isDue && ((wanted.dataset.focus && wanted.querySelector(wanted.dataset.focus)) || wanted));
+  };
+  const goTo = (target) => {
+    if (target.tabIndex < 0) target.tabIndex = -1;
+    target.focus({ preventScroll: true });
+    if (model.get("aim").selects && target.matches(model.get("aim").selector)) target.select();
+    if (typedAhead && isText(target)) document.execCommand("insertText", false, typedAhead);
+    target.closest("[data-focus]")?.scrollIntoView({ block: "nearest" });
+    target.scrollIntoView({ block: "nearest" });
   };
   const show = () => {
-    if (unanswered === model.get("receipt")) unanswered = null;
+    if (model.get("receipt").startsWith(view)) answered = Number(model.get("receipt").slice(view.length));
     const fresh = parsed(model.get("markup"));
     const typedIn = unsent ? [unsent.dataset.do] : [];
-    if (unanswered || typedIn.some((key) => !fresh.querySelector(`[data-do="${CSS.escape(key)}"]`))) return;
+    // A drawing waits if it would take away typing that Python has yet to learn of, or move a button being pressed.
+    const losesTyping = typedIn.some((key) => !fresh.querySelector(`[data-do="${CSS.escape(key)}"]`));
+    if (answered < lastEdit || losesTyping || isPressing) return;
     const hadFocus = el.contains(document.activeElement);
+    const answersClick = awaited.size > 0 && answered >= lastClick;
     patchChildren(el, fresh, [model.get("refused"), ...typedIn]);
     el.querySelectorAll("[data-large]").forEach(showLarge);
-    const wanted = el.querySelector("[data-focus]");
-    if (hadFocus) focus(wanted);
-    lastFocused = wanted;
+    scrollLists(el, shownRows);
+    const target = destination();
+    if (hadFocus && target && !unsent) goTo(target);
+    else if (hadFocus && (!el.contains(document.activeElement) || document.activeElement.disabled)) {
+      el.focus({ preventScroll: true });
+      if (answersClick) el.scrollIntoView({ block: "nearest" }); // the page may have shrunk out of view
+    }
+    if (answersClick) {
+      awaited.clear();
+      typedAhead = "";
+    }
   };
 
-  // Edits and clicks are messages, which a busy kernel gets in the order that they were made.
-  const sendEdit = () => {
-    if (!unsent) return;
-    unanswered = String(Math.random());
-    const value = unsent.type === "checkbox" ? unsent.checked : unsent.value;
-    model.send({ key: unsent.dataset.do, given: [value], receipt: unanswered });
-    unsent = null;
-  };
-  const sendClick = (pressed) => {
-    sendEdit();
-    const { cell } = pressed.dataset;
-    model.send({ key: pressed.closest("[data-do]").dataset.do, given: cell ? [Number(cell)] : [] });
-  };
-  const sendFile = async (input) => {
-    const [file] = input.files;
-    if (file) model.send({ key: input.dataset.do, given: [file.name] }, undefined, [await file.arrayBuffer()]);
-    input.value = ""; // so that the same file can be chosen again
-  };
   el.addEventListener("input", ({ target }) => {
     if (target.type === "file") return sendFile(target);
     if (unsent !== target) sendEdit();
@@ -101,31 +147,60 @@ function render({ model, el }) {
   });
   el.addEventListener("change", sendEdit);
   el.addEventListener("focusout", sendEdit);
-  el.addEventListener("click", ({ target }) => {
+  el.addEventListener("click", ({ target, detail }) => {
     const pressed = target.closest("button, [data-cell]");
-    if (pressed) sendClick(pressed);
+    if (!el.contains(document.activeElement)) el.focus({ preventScroll: true }); // Safari focuses no button
+    if (pressed) sendClick(pressed, detail > 1);
   });
+  el.addEventListener("pointerdown", ({ target, button }) => {
+    isPressing = button === 0 && Boolean(target.closest("button, [data-cell]"));
+  });
+  const release = () => {
+    if (isPressing) setTimeout(show); // after the click
+    isPressing = false;
+  };
 
-  // Enter presses what has the focus or, in a line of text, the page's button that has Enter as its key.
-  const pressedBy = (key, target) => {
-    if (key === "enter" && target.matches("button, [data-cell]")) return target;
-    const counts = key === "enter" ? target.matches("input[name]") : !target.matches("input, textarea, select");
-    return counts && target.closest(".wb-page")?.querySelector(`[data-key="${CSS.escape(key)}"]:enabled`);
+  // The button that a key stands for: the nearest one on the pages around the focus.
+  const buttonFor = (key, from) => {
+    const around = from.closest(".wb-page, .wb");
+    const found = around.querySelector(`[data-key="${CSS.escape(key)}"]:enabled`);
+    return found || (around !== el && key !== "enter" && buttonFor(key, around.parentElement));
+  };
+  const pressedBy = ({ key, target, ctrlKey, metaKey, shiftKey }) => {
+    const name = key.toLowerCase();
+    if (ctrlKey || metaKey) {
+      if (name === "enter") return buttonFor(name, target);
+      return (name === "s" || !isText(target)) && buttonFor(`mod+${shiftKey ? "shift+" : ""}${name}`, target);
+    }
+    if (name === "enter" && target.matches("button, [data-cell]")) return target;
+    if (name === "enter") return !target.matches("textarea, summary, a, [type=file]") && buttonFor(name, target);
+    return (name === "escape" || !isField(target)) && buttonFor(name, target);
   };
   el.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
+    event.stopPropagation();
+    if (event.altKey || event.isComposing) return;
+    const isLetter = event.key.length === 1 && !event.ctrlKey && !event.metaKey;
+    if (isLetter && awaited.size && !isField(event.target)) {
+      typedAhead += event.key;
+      return event.preventDefault();
+    }
     if (event.key === "Enter" && event.target.matches("input")) sendEdit(); // in JupyterLab it fires no `change`
-    const pressed = pressedBy(event.key.toLowerCase(), event.target);
+    const pressed = pressedBy(event);
     if (!pressed) return;
     event.preventDefault();
-    event.stopPropagation();
-    sendClick(pressed);
+    sendClick(pressed, event.repeat);
   });
 
-  const listeners = { "change:markup": show, "change:large": show, "change:receipt": show, "msg:custom": download };
-  Object.entries(listeners).forEach(([event, listener]) => model.on(event, listener));
+  const closing = new AbortController();
+  for (const name of ["pointerup", "pointercancel"]) window.addEventListener(name, release, { signal: closing.signal });
+  model.on("change", show);
+  model.on("msg:custom", download);
   show();
-  return () => Object.entries(listeners).forEach(([event, listener]) => model.off(event, listener));
+  return () => {
+    closing.abort();
+    model.off("change", show);
+    model.off("msg:custom", download);
+  };
 }
 
 export default { render };
