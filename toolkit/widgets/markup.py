@@ -184,7 +184,7 @@ class Field(Generic[T]):
     read: Callable[[T], Any]
     edit: Callable[[T, Any], object]  # it refuses a value by raising ParamlabError
     applies: Callable[[T], object] = lambda _: True
-    look: str = ""  # classes in widgets.css, such as "widest" or "unlabelled"
+    look: str = ""  # classes in styles/, such as "widest" or "unlabelled"
     tip: str | None = None
 
     def html(self, subject: T) -> Html:

@@ -18,6 +18,7 @@ from toolkit.widgets.removals import removed
 from toolkit.widgets.state import Notice, State
 
 LARGE = Html("<!--large-->")  # on both sides of the contents of a `data-large` element
+_STYLES = sorted(Path(__file__).with_name("styles").glob("*.css"))  # base.css is first
 MOST_ACTS = 2000  # how many of the latest fields a view keeps, for edits that arrive late
 
 
@@ -86,7 +87,7 @@ class Download(NamedTuple):
 
 class View(AnyWidget):
     _esm = Path(__file__).with_name("view.js").read_text(encoding="utf-8")
-    _css = html.style() + Path(__file__).with_name("widgets.css").read_text(encoding="utf-8")
+    _css = html.style() + "".join(file.read_text(encoding="utf-8") for file in _STYLES)
     markup = Unicode().tag(sync=True)
     large = Unicode().tag(sync=True)  # apart from `markup`, so that a heat map is not sent again after each click
     receipt = Unicode().tag(sync=True)  # of the last message that `markup` takes into account

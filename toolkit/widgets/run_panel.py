@@ -21,7 +21,7 @@ from toolkit.suite import Suite
 from toolkit.suite.sample import HELD_OUT
 from toolkit.widgets import labels
 from toolkit.widgets.markup import Choice, Html, Tabs, Text, Tick, attribute, button, chip, el, hint, joined, row
-from toolkit.widgets.playground import ModelPicker, waiting_for
+from toolkit.widgets.model_picker import ModelPicker, waiting_for
 from toolkit.widgets.results import HeatMapPage
 from toolkit.widgets.state import State
 from toolkit.words import counted
