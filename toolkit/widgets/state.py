@@ -54,6 +54,7 @@ class State:
         self.keeper = Keeper(self.suite)
         self.path = ""  # the selected tool or parameter
         self.cell: object = None  # the arm and row selected in the heat map
+        self.adopting = ""  # the variant that is about to be written into source
         self.tabs = Tabs("", "tabs")  # none is current unless there is a Workbench
         self.notices: dict[object, Notice] = {}  # by the page that gave each
         self.aim: Json = {"serial": 0}  # where the focus is to go
@@ -99,6 +100,11 @@ class State:
 
     def select(self, path: str) -> None:
         self.path = path
+
+    def adopt_into_source(self, variant: str) -> None:
+        """Open the form for it, in Wordings. Only a Workbench has that tab."""
+        self.adopting = variant
+        self.tabs.open("Wordings")
 
     def results(self) -> tuple[Run | None, set[str]]:
         """The latest run, rescored if a label has changed since, and the variants in it that edits have outdated."""
