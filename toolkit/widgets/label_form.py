@@ -1,5 +1,6 @@
 """One sample and its label, in a form made from the schema. What is typed stays text until the sample is saved."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,7 @@ from toolkit.suite import Sample
 from toolkit.suite.cells import as_typed, typed
 from toolkit.suite.matchers import matcher_name
 from toolkit.widgets.chat import conversation
-from toolkit.widgets.labels import with_sample
+from toolkit.widgets.labels import relabelled, with_sample
 from toolkit.widgets.markup import Choice, Field, Html, Text, Tick, attribute, button, el, hint, joined
 from toolkit.widgets.page import Page
 
@@ -86,11 +87,11 @@ def _placeholder(parameter: Parameter) -> str:
 
 
 class LabelForm(Page):
-    """Its owner draws it while it `is_open`."""
+    """Its owner draws it while it `is_open`. `on_saved` is given the id of each sample that it saves."""
 
-    def __init__(self, owner: Page) -> None:
+    def __init__(self, owner: Page, on_saved: Callable[[str], object] = lambda _: None) -> None:
         super().__init__(owner.state)
-        self._owner, self.is_open = owner, False
+        self._owner, self._on_saved, self.is_open = owner, on_saved, False
 
     def begin(self, sample: Sample, source: str) -> None:
         """`source` is recorded with the label, if that changes."""
@@ -173,10 +174,11 @@ class LabelForm(Page):
         sample, suite = self._finished(), self.state.suite
         stored = next((each for each in suite.samples if each.id == sample.id), Sample())
         if not sample.is_draft and (sample.expect, sample.ask) != (stored.expect, stored.ask):
-            sample = replace(sample, proposed=None, source=self.source)
+            sample = relabelled(sample, self.source)
         self.state.change(with_sample(suite, sample))
         self._owner.say("The sample is in the suite.")
         self._close()
+        self._on_saved(sample.id or self.state.suite.samples[-1].id)
 
     def _close(self) -> None:
         self.is_open = False

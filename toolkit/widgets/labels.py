@@ -10,7 +10,7 @@ from toolkit.scoring.analysis import Miss
 from toolkit.suite import Sample, Suite
 from toolkit.suite.answer_key import AnswerKey
 from toolkit.suite.matchers import matcher_name
-from toolkit.suite.sample import HELD_OUT
+from toolkit.suite.sample import HELD_OUT, MODEL_WRITTEN
 
 TYPED = "typed in the Workbench"  # the `source` of such a label
 
@@ -43,6 +43,13 @@ def with_sample(suite: Suite, sample: Sample) -> Suite:
     return suite.with_samples(by_id.values())
 
 
+def relabelled(sample: Sample, source: str) -> Sample:
+    """The sample, whose new label came from `source`. Its words are still a model's, which reports count."""
+    if sample.is_model_written and not source.startswith(MODEL_WRITTEN):
+        source = f"{MODEL_WRITTEN}, {source}"
+    return replace(sample, proposed=None, source=source)
+
+
 def fault_of(key: AnswerKey, sample: Sample) -> str:
     try:
         key.check(sample)
@@ -72,7 +79,7 @@ def with_models_answer(suite: Suite, miss: Miss) -> Suite:
     if miss.score and sample.expect and is_about_one_value(miss):
         keys = find(suite.tools, miss.score.parameter)[1].keys
         calls = (Call(calls[0].tool, _with_value(sample.expect[0].arguments, calls[0].arguments, keys)),)
-    return with_sample(suite, replace(sample, expect=calls, ask=(), source=f"model {trial.model}, accepted"))
+    return with_sample(suite, relabelled(replace(sample, expect=calls, ask=()), f"model {trial.model}, accepted"))
 
 
 def _with_value(label: Json, made: Json, keys: tuple[str, ...]) -> Json:
