@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from threading import Event, Thread
 from time import monotonic
+from typing import NamedTuple
 
 from toolkit.errors import ParamlabError
 from toolkit.models import Model, backend_of
@@ -21,6 +22,14 @@ MOST_PASSES = 8
 Sequels = Callable[["Round"], list[Job]]  # the jobs that the replies so far call for
 
 
+class Stage(NamedTuple):
+    """Where a round stands in a task that takes several."""
+
+    name: str
+    done: int = 0  # the calls of the rounds before it
+    most: int = 0  # those of the whole task, if that is known
+
+
 @dataclass
 class Runner:
     """What lasts from one round to the next: the money spent, an order to stop, and which model answers to a name."""
@@ -28,6 +37,7 @@ class Runner:
     use_cache: bool = True
     max_cost: float | None = None
     watch: Callable[["Round"], None] | None = None  # given each round, on the caller's thread, while it is under way
+    stage: Stage | None = None  # of the next round, for the watcher to show
     spent: float = 0.0  # counted only under a `max_cost`
     stopping: Event = field(default_factory=Event)
     why_stopped: str = ""
@@ -111,6 +121,7 @@ class Round:
         self.started, self.seconds, self.new_calls, self.over = _now(), 0.0, 0, Event()
         self.failure: Exception | None = None  # what ended the round, for the caller to raise
         self._backend: Backend | None = None
+        self._asking: Model | None = None
 
     @property
     def total(self) -> int:
@@ -120,6 +131,17 @@ class Round:
     def progress(self) -> float:
         """In replies, with a share for those being written: a local model's first ones take many seconds."""
         return min(self.total, len(self.arrived) + (self._backend.underway if self._backend else 0))
+
+    @property
+    def asking(self) -> Model:
+        """The model whose turn it is."""
+        return self._asking or next(iter(self.jobs))
+
+    @property
+    def stage(self) -> str:
+        """Its place in a longer task, if it is part of one."""
+        name, done, most = self._runner.stage or Stage("")
+        return f"{name} ({min(most, done + len(self.arrived)):,} of at most {most:,} calls in all)" if most else name
 
     @property
     def notice(self) -> str:
@@ -282,7 +304,7 @@ class Round:
                 cache.keep(self._cache, job, reply)
 
         if jobs and not self._runner.stopping.is_set():
-            self._backend = backend_of(jobs[0].model)
+            self._asking, self._backend = jobs[0].model, backend_of(jobs[0].model)
             self._backend.answer([job.request for job in jobs], deliver, self._runner.stopping)
 
 

@@ -13,6 +13,7 @@ from toolkit.models.local.catalog import CATALOG
 from toolkit.runs.runner import Runner
 from toolkit.widgets.markup import Choice, Field, Text, button, row
 from toolkit.widgets.page import Page
+from toolkit.widgets.progress import waiting_for as waiting_for
 from toolkit.widgets.state import State
 
 _NO_ARGUMENTS = {"type": "object", "properties": {}}
@@ -68,11 +69,6 @@ class ModelPicker(Page):
     def _ping(self, model: Model) -> None:
         reply = reply_of(Runner(use_cache=False), model, _PING)
         self.say(f"{model.label} answered in {reply.seconds:.1f} s.")
-
-
-def waiting_for(model: Model) -> str:
-    first_use = " Its first use downloads and prepares it, which can take a minute or more." if model.is_local else ""
-    return f"Waiting for {model.label}…{first_use}"
 
 
 def reply_of(runner: Runner, model: Model, request: Request) -> Reply:

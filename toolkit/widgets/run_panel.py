@@ -21,7 +21,8 @@ from toolkit.suite import Suite
 from toolkit.suite.sample import HELD_OUT
 from toolkit.widgets import labels
 from toolkit.widgets.markup import Choice, Html, Tabs, Text, Tick, attribute, button, chip, el, hint, joined, row
-from toolkit.widgets.model_picker import ModelPicker, waiting_for
+from toolkit.widgets.model_picker import ModelPicker
+from toolkit.widgets.progress import Progress
 from toolkit.widgets.results import HeatMapPage
 from toolkit.widgets.state import State
 from toolkit.words import counted
@@ -112,10 +113,11 @@ class RunPage(HeatMapPage):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._picker, self._modes = ModelPicker(state), Tabs("Compare")
-        self._choices, self._runner = Choices(state.suite, state.model), Runner()
+        self._choices, self._progress = Choices(state.suite, state.model), Progress(self)
         self._priced: Choices | None = None  # what the estimate is for
         self._is_pricing = False
-        self._estimate = self._progress = Html()
+        self._estimate = Html()
+        self._shown, self._due = 0, 0.0  # how many replies the run so far has, and when it may be scored again
 
     def draw(self) -> Any:
         state, choices, mode = self.state, self._choices, self._modes.current
@@ -139,10 +141,11 @@ class RunPage(HeatMapPage):
         holding = button("Bring them back" if held else "Hold out a third", self._hold, look="quiet")
         yield el("div.actions", hint(about), holding)
         if state.running:
-            launch = button("Stop", self._runner.interrupt, look="danger"), el("div.stack", self._progress)
+            yield self._progress.html() if self._progress.is_running else hint("Another panel is running the suite.")
         else:
-            launch = button("Run", self._start, look="primary"), el("div.stack.tight", self._estimate)
-        yield el("div.row.launch", launch), el("div.stack", self.heat_map())
+            run = button("Run", self._start, look="primary")
+            yield el("div.row.launch", run, el("div.stack.tight", self._estimate))
+        yield el("div.stack", self.heat_map())
 
     def _toggle(self, name: str) -> None:
         self._choices.left_out ^= {name}
@@ -163,61 +166,40 @@ class RunPage(HeatMapPage):
     def _start(self) -> None:
         chosen = replace(self._choices)
         max_cost = _number(chosen.max_cost, float) if chosen.is_hosted() else None
-        self._runner = Runner(max_cost=max_cost, watch=self._watch)
         self._priced = None  # by the end, what is new will be cached
-        self.state.running, self._progress = True, hint("Starting…")
-        self.in_background(self._work, chosen)
+        self.state.running, self._progress.on_tick, self._shown = True, None, 0
+        self._progress.start(self._work, chosen, max_cost=max_cost)
 
-    def _work(self, chosen: Choices) -> None:
+    def _work(self, runner: Runner, chosen: Choices) -> None:
         try:
             if chosen.mode == "Improve":
-                self._improve(chosen.improver())
+                self._improve(runner, chosen.improver())
             else:
-                self._run(chosen.plan())
+                self._run(runner, chosen.plan())
         finally:
-            with self.state.acting():
-                self._runner.watch = None  # the result may send more later, for a gate
-                self.state.running = False
+            self.state.running = False
 
-    def _run(self, plan: Plan) -> None:
-        self._runner.watch = partial(self._watch, plan=plan)
-        result = carry_out(plan, self._runner, salvage=self._publish)
+    def _run(self, runner: Runner, plan: Plan) -> None:
+        self._progress.on_tick = partial(self._show_so_far, plan)
+        result = carry_out(plan, runner, salvage=self._publish)
         if result.analysis.is_empty and result.record.stopped:  # the earlier run says more than this one
             raise ParamlabError(f"No reply arrived. {result.record.stopped}")
         self._publish(result)
 
-    def _improve(self, improver: Improver) -> None:
-        found = improver.improve(self._runner)
+    def _improve(self, runner: Runner, improver: Improver) -> None:
+        found = improver.improve(runner)
         with self.state.acting():
             if found.edits:  # the name is checked again, since the suite may have been edited meanwhile
                 name = self.state.suite.free_name(found.run.record.variants[-1], found.edits)
                 self.state.change(self.state.suite.with_variant(name, found.edits))
             self._publish(found.run)
 
-    def _watch(self, current: Round, plan: Plan | None = None) -> None:
-        """Show the progress and, given the plan, the run so far."""
-        shown, due = 0, monotonic()
-        while not current.over.wait(0.25):
-            self._show_progress(current)
-            done, began = len(current.arrived), monotonic()
-            if plan and done > shown and began > due:
-                self._publish(Run(plan.record(current)))
-                # Scoring gets a fifth of the time at most, so that a large run leaves the kernel usable.
-                shown, due = done, monotonic() + max(0.5, 4 * (monotonic() - began))
-
-    def _show_progress(self, current: Round) -> None:
-        done = len(current.arrived)
-        if self._runner.stopping.is_set():
-            words = "Stopping…"
-        elif current.new_calls or current.progress > done:
-            words = f"{done:,} of {current.total:,} replies"
-        else:
-            words = waiting_for(next(iter(current.jobs)))
-        bar = el("progress.progress", value=current.progress, max=current.total)
-        notice = current.notice and el("div.finding.warn", current.notice, role="status")
-        if (progress := joined(el("div.actions", bar, hint(words)), notice)) != self._progress:
-            with self.state.acting():
-                self._progress = progress
+    def _show_so_far(self, plan: Plan, current: Round) -> None:
+        done, began = len(current.arrived), monotonic()
+        if done > self._shown and began > self._due:
+            self._publish(Run(plan.record(current)))
+            # Scoring gets a fifth of the time at most, so that a large run leaves the kernel usable.
+            self._shown, self._due = done, monotonic() + max(0.5, 4 * (monotonic() - began))
 
     def _publish(self, run: Run) -> None:
         _ = run.report.cells, run.analysis.misses  # worked out here, so that no click waits
