@@ -1,12 +1,13 @@
 """Choosing each draft's label before its words, so that the labels cover what the suite does not."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from random import Random
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from toolkit.drafting.speech import DAY
-from toolkit.drafting.values import bounds, fixed_values
+from toolkit.drafting.values import fixed_values
 from toolkit.files import Json
 from toolkit.schema.tool import Parameter, Tool, needed_when
 from toolkit.suite import Suite
@@ -17,9 +18,9 @@ KINDS = (PLAIN, PLAIN, ASK, PLAIN, CORRECTION, PLAIN, NEAR_MISS, PLAIN, NO_CALL,
 
 CANDIDATES = 30  # the one that covers most is kept
 USUAL_OPTIONS = 2  # optional parameters in one message
-COST_OF_A_DETAIL = 0.1  # so that of two that cover as much, the shorter wins
 
-Feature = tuple[str, Any]  # a parameter's path, and something that a label can try of it
+_LEFT_OUT = "left out"
+Feature = tuple[str, str]  # a parameter's path, and something that a label can try of it
 
 
 class Answer(NamedTuple):
@@ -46,13 +47,11 @@ def given(parameter: Parameter, value: Any) -> Iterator[tuple[Parameter, Any]]:
 def _features(tool: Tool, arguments: Json) -> list[Feature]:
     found = list(given(tool.root, arguments))
     paths = {leaf.path for leaf, _ in found}
-    features: list[Feature] = [(leaf.path, "given" if leaf.path in paths else "left out") for leaf in tool.root.leaves]
+    features = [(leaf.path, _LEFT_OUT) for leaf in tool.root.leaves if leaf.path not in paths]
     for leaf, value in found:
-        marked = [*fixed_values(leaf), *bounds(leaf)]
-        values = value if isinstance(value, list) else [value]
-        features += [(leaf.path, repr(each)) for each in values if each in marked]
         if isinstance(value, list):
             features.append((leaf.path, "several" if len(value) > 1 else "one"))
+        features += [(leaf.path, repr(each)) for each in (value if isinstance(value, list) else [value])]
     return features
 
 
@@ -92,10 +91,13 @@ class Chooser:
         return Answer(PLAIN, tool, arguments)
 
     def _gain(self, tool: Tool, arguments: Json) -> float:
-        news = sum(
-            0.5 ** min(self._tried[feature], 2 + self._tried[feature] / 10) for feature in _features(tool, arguments)
-        )
-        return news - COST_OF_A_DETAIL * len(list(given(tool.root, arguments)))
+        """The mean for each parameter, so that no value wins only by being longer."""
+        by_path: dict[str, list[float]] = defaultdict(list)
+        for path, feature in _features(tool, arguments):
+            # Leaving a parameter out is as usual as giving it, with whatever value.
+            share = len(self._values.get(path, ())) / 2 if feature == _LEFT_OUT else 1
+            by_path[path].append(1 / (1 + self._tried[path, feature] / max(1, share)))
+        return sum(map(fmean, by_path.values()))
 
     def _asking(self, tool: Tool, arguments: Json) -> Answer | None:
         """A choice, such as a ticket's priority, may rightly be inferred, and so may the words of a title."""

@@ -97,7 +97,8 @@ class Reading:
     def _is_the_request(self) -> bool:
         answer, said = self._brief.answer, gist(self._rest)
         if answer.kind == NO_CALL:
-            return bool(re.search(NO_CALLS[self._brief.goal], self._message, re.IGNORECASE)) and "\n" not in self._rest
+            has_cue = re.search(NO_CALLS[self._brief.goal], self._message, re.IGNORECASE)
+            return bool(has_cue) and not re.search(r"\n|\bfor you\b", self._message)
         if _NOT_A_USER.search(self._rest) or not said & gist(f"{answer.tool.name} {purpose(answer.tool)}"):
             return False
         return not _NEGATION.search(self._rest) or any(each.value is False for each in self._brief.details)

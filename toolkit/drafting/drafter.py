@@ -24,7 +24,7 @@ from toolkit.runs.runner import Runner
 from toolkit.schema.tool import Tool, find
 from toolkit.suite import Sample, Suite
 from toolkit.suite.sample import MODEL_WRITTEN
-from toolkit.words import counted, folded, listing
+from toolkit.words import counted, listing, words
 
 USUAL_COUNT, MOST = 40, 5000
 TRIES = 4  # for each answer, so that a hard one is not given up for an easy one
@@ -79,7 +79,7 @@ class Drafter:
         self._system = _system_messages(suite)
         # Seeded by the samples too, so that drafting again gives other drafts.
         self._random = Random(f"{seed} {len(suite.samples)}")
-        self._said = {folded(text_of(each)) for sample in suite.samples for each in sample.messages}
+        self._said = {_wording(text_of(each)) for sample in suite.samples for each in sample.messages}
         self.drafts: list[Sample] = []
         self._dropped: Counter[str] = Counter()
         self._unfilled: list[str] = []
@@ -121,12 +121,12 @@ class Drafter:
         left = []
         for brief, message, reading in zip(briefs, messages, readings, strict=True):
             is_confirmed = all(question.is_passed_by(replies[question.text]) for question in reading.questions)
-            is_new = folded(message) not in self._said
+            is_new = _wording(message) not in self._said
             if fault := reading.fault or (not is_confirmed and OMITS) or (not is_new and "repeated another"):
                 self._dropped[fault] += bool(message) or not self._runner.why_stopped
                 left.append(brief.answer)
             else:
-                self._said.add(folded(message))
+                self._said.add(_wording(message))
                 self.drafts.append(_sample(brief, message, self._system if self._suite.prompt else []))
         return left
 
@@ -158,6 +158,11 @@ def _system_messages(suite: Suite) -> list[Json]:
         sample = next((each for each in suite.samples if not each.skip), sample)
     with located("drafts borrow their system prompt from a first sample, so add one"):
         return list(filter(is_system, suite.conversation(sample)))
+
+
+def _wording(message: str) -> str:
+    """Equal for two messages that differ only in case and punctuation."""
+    return " ".join(words(message))
 
 
 def _unwrapped(text: str) -> str:

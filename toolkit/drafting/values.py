@@ -88,7 +88,7 @@ def fixed_values(leaf: Parameter) -> list[Any]:
     return list(filter(_is_sayable, [schema["const"]] if "const" in schema else leaf.choices))
 
 
-def bounds(leaf: Parameter) -> list[Any]:
+def _bounds(leaf: Parameter) -> list[Any]:
     limits = (leaf.element.schema.get(keyword) for keyword in ("minimum", "maximum"))
     return [limit for limit in limits if isinstance(limit, int | float) and abs(limit) <= FARTHEST_BOUND]
 
@@ -115,7 +115,7 @@ class Values:
         schema = leaf.element.schema
         given = [*self._labelled[leaf.path], *listed(leaf.schema, "examples"), *listed(schema, "examples")]
         seen = [each for value in given for each in (value if isinstance(value, list) else [value])]
-        return fixed_values(leaf) or self._moments(leaf, seen) or [*bounds(leaf), *seen]
+        return fixed_values(leaf) or self._moments(leaf, seen) or [*_bounds(leaf), *seen]
 
     def _moments(self, leaf: Parameter, seen: list[Any]) -> list[str]:
         """Dates and times are made here, since a writer's would lie in its own past."""
@@ -140,7 +140,7 @@ class Values:
         return is_plain and not fixed_values(leaf) and len(self.of[leaf.path]) < ENOUGH - 1
 
     def _question(self, tool: Tool, leaf: Parameter) -> str:
-        schema, known = leaf.element.schema, self.of[leaf.path][len(bounds(leaf)) :]
+        schema, known = leaf.element.schema, self.of[leaf.path][len(_bounds(leaf)) :]
         rules = "".join(f"; {keyword} {schema[keyword]}" for keyword in _RULES if keyword in schema)
         like = f"; others like {to_json(known)}" if known else ""
         return f"Form: {purpose(tool)}\nField: {meaning(leaf)}{rules}{like}\nValues:"
