@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo lab test lint install
+.PHONY: demo lab test lint notebooks install
 
 demo: $(INSTALLED)
 	$(BIN)/paramlab run data/flights --out out
@@ -17,6 +17,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+notebooks: $(INSTALLED)
+	$(BIN)/python notebooks/refresh.py
 
 install: $(INSTALLED)
 

@@ -3,10 +3,11 @@
 import re
 import shlex
 import shutil
+import sys
 
 import pytest
 from kit import ROOT
-from writer import faithful
+from writer import faithful, misread_days
 
 import toolkit
 from toolkit.cli import main
@@ -15,7 +16,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCKS = [(page.stem, *block) for page in PAGES for block in re.findall(r"(?s)```(\w*)\n(.*?)```", page.read_text())]
 PYTHON = [pytest.param(code, id=page) for page, language, code in BLOCKS if language == "python"]
 # A synopsis has a word in capitals right after the command.
-COMMANDS = [line for *_, code in BLOCKS for line in re.findall(r"(?m)^paramlab (\w+ [a-z][\w./]* [^>\n]*)", code)]
+COMMANDS = [
+    line for *_, code in BLOCKS for line in re.findall(r"(?m)^paramlab (\w+ (?!evals)[a-z][\w./]* [^>\n]*)", code)
+]
 CALL = {"origin": "BOS", "destination": "DEN", "date": "2027-03-04"}
 
 
@@ -43,3 +46,14 @@ def test_a_command_runs(line, server):
         main(["run", "suite", "--out", "main"])
     status = main(shlex.split(line.replace("https://host/v1", server.url)))
     assert status == (1 if "--fail-under" in line else 0)  # one reply to every sample is no 80%
+
+
+def test_the_readmes_loop_ends_in_the_servers_source(server, monkeypatch):
+    shutil.copy("data/rooms_server.py", "server.py")
+    misread_days(server, count=40)
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    monkeypatch.setattr("builtins.input", lambda _: "y")
+    for line in re.findall(r"(?m)^paramlab (\w+ evals[^#\n]*)", (ROOT / "README.md").read_text()):
+        assert main(shlex.split(line.replace("python", sys.executable))) == 0
+    listed = toolkit.Suite.from_source(toolkit.McpServer([sys.executable, "server.py"])).wordings
+    assert "YYYY" in listed["book_room.day"] and listed == toolkit.Suite.load("evals").wordings

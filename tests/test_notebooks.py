@@ -12,9 +12,9 @@ import pytest
 from kit import ROOT, needs_local_model, needs_promptl
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
-from writer import faithful
+from writer import misread_days
 
-from toolkit import Run, Suite, draft
+from toolkit import Run, Suite
 from toolkit.cli import main
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -204,18 +204,7 @@ def test_07_bring_your_own(notebook, scripted):
 
 
 def test_08_from_your_server(notebook, scripted):
-    suite = Suite.from_source(ROOT / "data/rooms_server.py")
-    scripted.script = faithful
-    labels = {each.last_words: each.proposed for each in draft(suite, count=60, progress=False).samples}
-
-    def script(seen):
-        if not seen.tools or not labels.get(seen.said):
-            return faithful(seen)
-        [(tool, arguments)] = labels[seen.said]
-        is_told = "YYYY" in seen.description("day")
-        return [(tool, arguments if is_told or "day" not in arguments else arguments | {"day": "4 March"})]
-
-    scripted.script = script
+    misread_days(scripted, count=60)
     before, summary, drafts, found, diff, after = notebook("08-from-your-server")
     assert before.value["book_room.day"] == "" and "of 60 drafts" in summary.text and len(drafts.value) == 5
     assert found.is_result("Ship improved", "model-written")

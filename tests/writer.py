@@ -4,6 +4,10 @@ import json
 import re
 import zlib
 
+from kit import ROOT
+
+from toolkit import Suite, draft
+
 
 def faithful(seen):
     asked = seen.said
@@ -21,3 +25,19 @@ def faithful(seen):
         re.sub(r" \(.*\)(?=:)", "", each).replace(": yes", " on").replace(": ", " is ") for each in details.split("; ")
     ]
     return f"{voice}, {goal.lower()}, {', '.join(stated).replace(chr(34), '')}"
+
+
+def misread_days(server, count):
+    """Have the server draft for the example MCP server, and then get each day wrong until it is told the format."""
+    server.script = faithful
+    drafts = draft(Suite.from_source(ROOT / "data/rooms_server.py"), count=count, progress=False).samples
+    labels = {each.last_words: each.proposed for each in drafts}
+
+    def script(seen):
+        if not seen.tools or not labels.get(seen.said):
+            return faithful(seen)
+        [(tool, arguments)] = labels[seen.said]
+        is_told = "YYYY" in seen.description("day")
+        return [(tool, arguments if is_told or "day" not in arguments else arguments | {"day": "4 March"})]
+
+    server.script = script
