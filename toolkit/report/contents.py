@@ -1,17 +1,21 @@
 """What the terminal, the files and the Workbench say about a run, each thing worked out once. All redaction is here."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from toolkit.files import Json, to_json, to_yaml
-from toolkit.report import summary, tables
+from toolkit.report import quotes, summary, tables
+from toolkit.report.headline import Grounds, Headline
+from toolkit.report.quotes import Wording
+from toolkit.runs.design import Arm
+from toolkit.schema.variant import BASELINE
 from toolkit.scoring import diagnosis
 from toolkit.scoring.analysis import Analysis, Figures, Miss
 from toolkit.scoring.decision import Decision, decide
 from toolkit.scoring.gate import Gate
-from toolkit.scoring.statistics import WHOLE_CALL
+from toolkit.scoring.statistics import SUMMARY_ROWS, WHOLE_CALL
 
 IMPROVED = "improved"  # the variant that `improve` makes
 
@@ -36,8 +40,6 @@ class Report:
         self.analysis, self.gate, self.is_redacted = analysis, gate, redact
         # The name of the variant that a sweep or `improve` may recommend. An ordinary run makes none.
         self.new_variant = IMPROVED if analysis.record.tuned_on else analysis.design.winners_name
-        # That names its file. The variant has a number too, where the suite had one of that name.
-        self.new_name = next(iter(analysis.suite.variants), IMPROVED) if analysis.record.tuned_on else self.new_variant
 
     # These quote no sample.
 
@@ -46,8 +48,26 @@ class Report:
         return decide(self.analysis, gate=self.gate)
 
     @cached_property
+    def _grounds(self) -> Grounds:
+        return Grounds(self.analysis, self.decision, self.gate)
+
+    @cached_property
+    def _sentences(self) -> Headline:
+        return self._grounds.headline()
+
+    @property
     def conclusion(self) -> str:
-        return summary.conclusion(self.analysis, self.decision, self.gate)
+        return str(self._sentences)
+
+    @cached_property
+    def legend(self) -> dict[str, str]:
+        return summary.legend(self.analysis)
+
+    @cached_property
+    def worse(self) -> set[tuple[Arm, str]]:
+        """The arms and rows that are worse than the baseline, or than in the older run."""
+        changes = [*self.analysis.comparison, *(self.gate.falls if self.gate else [])]
+        return {(change.arm, change.parameter) for change in changes if change.verdict == "worse"}
 
     @cached_property
     def notes(self) -> list[str]:
@@ -75,6 +95,22 @@ class Report:
         changes = self.gate.changes if self.gate else []
         return [tables.flat(change) | {"broke": list(map(self._sample_name, change.broke))} for change in changes]
 
+    def headline(self, hidden: Collection[str] = ()) -> Headline:
+        """Its example is from none of the samples whose ids are `hidden`."""
+        headline = self._sentences._replace(warning=self.warning())
+        if self.is_redacted:
+            return headline
+        analysis, gate, grounds = self.analysis, self.gate, self._grounds
+        wordings = quotes.wordings_of(analysis.suite, grounds.favoured, [gain.parameter for gain in grounds.gains])
+        if gate and headline.action == "block":
+            falls = sorted(gate.falls, key=lambda fall: (fall.arm.variant != BASELINE, fall.parameter in SUMMARY_ROWS))
+            wordings, examples = quotes.reworded(gate), (quotes.broken(gate, fall, hidden) for fall in falls)
+        elif headline.action == "keep":
+            examples = (quotes.missed(analysis, cell.arm, cell.parameter, hidden) for cell in grounds.weakest)
+        else:
+            examples = (quotes.fixed(analysis, gain, hidden) for gain in grounds.gains)
+        return headline._replace(wordings=wordings, example=next(filter(None, examples), None))
+
     def warning(self) -> str:
         """Why the run is incomplete, or nothing. A server's message may quote the request."""
         analysis = self.analysis
@@ -82,39 +118,37 @@ class Report:
             return ""
         reasons = Counter(each.grade.reason for each in analysis.graded if each.grade.outcome == "error")
         cause = analysis.record.stopped or f"Most often: {max(reasons, key=reasons.__getitem__)}"
-        return (
-            f"Incomplete: {analysis.errors:,} of {len(analysis.graded):,} trials ended in error and are left out of "
-            f"every figure. Run again to send only those. {'' if self.is_redacted else cause}"
-        ).strip()
+        advice = "They are left out of every figure. Run again to send only those."
+        return f"Incomplete: {summary.shortfall(analysis)} {advice} {'' if self.is_redacted else cause}".strip()
 
     def to_ship(self) -> dict[str, str]:
         edits = {} if self.is_redacted else self.decision.edits
         return {path: edit if isinstance(edit, str) else to_json(edit) for path, edit in edits.items()}
 
     def new_variant_text(self) -> str:
-        """It as YAML, if it is recommended."""
-        if not self.new_variant or not self.to_ship():
+        """It as YAML, if it is recommended. It has a number too, where the suite has another of its name."""
+        decision = self.decision
+        if not self.new_variant or not decision.edits or self.is_redacted:
             return ""
-        comment = "" if self.new_variant == IMPROVED else "# Not yet run together.\n"
-        return comment + to_yaml({self.new_name: self.decision.edits})
+        if self.new_variant == IMPROVED:
+            return to_yaml({decision.winners[0].variant: decision.edits})
+        name = self.analysis.suite.free_name(self.new_variant, decision.edits)
+        return "# Not yet run together.\n" + to_yaml({name: decision.edits})
 
-    def wordings(self) -> Iterator[tuple[str, str, str, str, str]]:
-        """Each edit's variant and path, the old description and the new, and whatever else it changes."""
+    def wordings(self) -> Iterator[tuple[str, list[Wording]]]:
+        """Each variant's. Redacted, they say only which keywords they change."""
         suite = self.analysis.suite
         for name, variant in suite.variants.items():
-            for path, edit in variant.changes.items():
-                old, keywords = suite.wordings.get(path, ""), {key: edit[key] for key in edit if key != "description"}
-                if self.is_redacted:
-                    yield name, path, "", "", ", ".join(edit)
-                else:
-                    yield name, path, old, edit.get("description", old) or "", to_json(keywords) if keywords else ""
+            if self.is_redacted:
+                yield name, [Wording(path, "", "", ", ".join(edit)) for path, edit in variant.changes.items()]
+            else:
+                yield name, list(quotes.wordings_of(suite, [Arm("", name)], []))
 
     def problems(self) -> Iterator[Problem]:
         for number, cell in enumerate(self.cells):
-            if cell.arm in self.analysis.arms:  # a pool's misses are listed under its arms
-                misses = self.analysis.misses[cell.arm].get(cell.parameter, [])
-                for name, found in diagnosis.kinds(misses, hide_values=self.is_redacted).items():
-                    yield Problem(number, cell, name, len(found), [] if self.is_redacted else found)
+            misses = self.analysis.misses[cell.arm].get(cell.parameter, [])
+            for name, found in diagnosis.kinds(misses, hide_values=self.is_redacted).items():
+                yield Problem(number, cell, name, len(found), [] if self.is_redacted else found)
 
     @cached_property
     def suspects(self) -> list[Json]:

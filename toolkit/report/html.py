@@ -31,6 +31,8 @@ MARKUP_BYTES = 250  # around one miss
 LONGEST_TEXT = 1200
 MOST_ROWS, MOST_CHANGES = 300, 1500
 
+MOST_WORDS_COMPARED = 1000  # exactly, which takes time by their square
+
 
 @cache
 def style() -> str:
@@ -44,22 +46,35 @@ def _templates() -> Environment:
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.filters.update(chance=chance, points=points, cell_text=text.cell_text)
     environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.0%}"
-    environment.globals.update(
-        SUMMARY_ROWS=SUMMARY_ROWS, LEGEND=text.LEGEND, style=Markup(style()), word_diff=word_diff
-    )
+    environment.globals.update(SUMMARY_ROWS=SUMMARY_ROWS, LEGEND=text.LEGEND, style=Markup(style()), marked=_marked)
     return environment
 
 
-def word_diff(old: str, new: str) -> Markup:
+def _differences(old: str, new: str) -> list[tuple[str, str]]:
+    """Both texts in step, as runs of words that are equal or not. A rewrite reads better whole than in splinters."""
     before, after = (re.findall(r"\s+|\w+|[^\w\s]", side) for side in (old, new))
-    matcher = SequenceMatcher(str.isspace, before, after, autojunk=False)
-    if matcher.ratio() < 0.4:  # a rewrite reads better whole than in splinters
-        return Markup("<del>{}</del> <ins>{}</ins>").format(old, new)
-    parts = []
-    for action, start, end, new_start, new_end in matcher.get_opcodes():
-        form = "{1}" if action == "equal" else "<del>{0}</del><ins>{1}</ins>"
-        parts.append(Markup(form).format("".join(before[start:end]), "".join(after[new_start:new_end])))
-    return Markup("").join(parts)
+    matcher = SequenceMatcher(str.isspace, before, after, autojunk=max(len(before), len(after)) > MOST_WORDS_COMPARED)
+    if matcher.ratio() < 0.4:
+        return [(old, new)]
+    return [("".join(before[a:b]), "".join(after[c:d])) for _, a, b, c, d in matcher.get_opcodes()]
+
+
+def word_diff(old: str, new: str) -> Markup:
+    runs = _differences(old, new)
+    form = Markup("<del>{}</del> <ins>{}</ins>" if len(runs) == 1 else "<del>{}</del><ins>{}</ins>")
+    return Markup("").join(was if was == now else form.format(was, now) for was, now in runs)
+
+
+def _marked(old: str, new: str) -> Markup:
+    """The new text, with what it adds marked, unless that is all of it."""
+    runs = _differences(old, new)
+    form = Markup("<ins>{}</ins>")
+    return Markup("").join(form.format(now) if now not in (was, new, "") else now for was, now in runs)
+
+
+def decision(report: Report, hidden: Collection[str] = ()) -> str:
+    """What every view opens with. Its example is from none of the samples whose ids are `hidden`."""
+    return _templates().get_template("decision.html").render(headline=report.headline(hidden))
 
 
 def heat_map(report: Report, outdated: Collection[str] = ()) -> str:
@@ -69,7 +84,7 @@ def heat_map(report: Report, outdated: Collection[str] = ()) -> str:
 
 def fragment(report: Report) -> str:
     """What a notebook shows for a run."""
-    return _templates().get_template("fragment.html").render(report=report, outdated=())
+    return _templates().get_template("fragment.html").render(report=report, headline=report.headline(), outdated=())
 
 
 def page(report: Report) -> str:
@@ -84,6 +99,7 @@ def page(report: Report) -> str:
     template = _templates().get_template("report.html")
     return template.render(
         report=report,
+        headline=report.headline(),
         analysis=analysis,
         record=analysis.record,
         outdated=(),

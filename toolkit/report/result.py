@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from toolkit.errors import ParamlabError, printable, refuse_unknown
 from toolkit.files import to_json, write_text, writing
-from toolkit.report import tables, text
+from toolkit.report import summary, tables, text
 from toolkit.report.contents import Report
 from toolkit.runs.record import Record
 from toolkit.schema.variant import BASELINE, Edits
@@ -20,7 +20,6 @@ from toolkit.scoring.gate import Gate
 from toolkit.scoring.statistics import RIGHT_TOOL, ROUNDING, WHOLE_CALL
 from toolkit.suite import Suite
 from toolkit.suite.cells import inert
-from toolkit.words import counted
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -103,7 +102,8 @@ class Run:
 
     def misses(self, path: str | None = None, variant: str | None = None) -> "DataFrame":
         """What went wrong with a parameter, a tool, a summary row or, with no path, every parameter."""
-        refuse_unknown([variant] if variant else [], self.record.variants, "variant")
+        known = [*self.record.variants, self.record.design.pool(BASELINE)]
+        refuse_unknown([variant] if variant else [], list(dict.fromkeys(known)), "variant")
         every = [row for row in self.analysis.rows if row not in (RIGHT_TOOL, WHOLE_CALL)]
         rows = self.analysis.rows_under(path) if path else every
         return _frame(tables.misses(self.analysis, rows, variant), tables.COLUMNS["misses"])
@@ -201,7 +201,7 @@ class Run:
                 for fall in gate.falls
             ]
         if self.errors:
-            failed.append(f"{counted(self.errors, 'trial')} ended in error.")
+            failed.append(summary.shortfall(self.analysis))
         elif not cells:
             failed.append("No labelled sample was scored.")
         return failed

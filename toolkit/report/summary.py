@@ -1,22 +1,22 @@
-"""A run in sentences: what it recommends and why, and what a reader should know beside the figures."""
+"""What a reader should know beside the figures."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import groupby
 
 from toolkit.models.local.catalog import CATALOG
-from toolkit.runs.design import losses, partly_sent
-from toolkit.schema.variant import BASELINE
+from toolkit.runs.design import ALL_MIXES, losses, partly_sent
 from toolkit.scoring.analysis import Analysis
-from toolkit.scoring.decision import Decision
-from toolkit.scoring.diagnosis import called_instead, no_result, unanswered_tools
 from toolkit.scoring.gate import Gate
-from toolkit.scoring.statistics import SUMMARY_ROWS, WHOLE_CALL
+from toolkit.scoring.statistics import HELD_BACK, RIGHT_TOOL, WHOLE_CALL
 from toolkit.words import counted, listing
 
-MOST_ARMS_NAMED = 4  # beside those that are worse somewhere
 MOST_LOSSES = 12
+_MEANINGS = {
+    RIGHT_TOOL: "it called the right tools, or rightly none.",
+    WHOLE_CALL: "every argument was right too.",
+    HELD_BACK: "it did not guess a value that the user had not given.",
+    ALL_MIXES: "all the sweep's calls together, whichever wordings each had.",
+}
 
 
 def chance(p: float) -> str:
@@ -27,91 +27,19 @@ def points(delta: float) -> str:
     return f"{round(delta * 100):+d}"
 
 
-def conclusion(analysis: Analysis, decision: Decision, gate: Gate | None) -> str:
-    """The decision, and then its grounds. No `worse` verdict is ever left out."""
-    if analysis.is_empty:
-        return "No reply arrived."
-    if not analysis.accuracy:
-        return "No sample has a label yet, so there is no accuracy to report."
-    sentences = [_recommendation(analysis, decision)]
-    if gate:
-        for arm, falls in groupby(gate.falls, lambda change: change.arm):
-            rows = [f"{change.parameter} ({change.before:.0%} to {change.after:.0%})" for change in falls]
-            sentences.append(f"On {arm.model}, {arm} is worse than in the older run on {listing(rows, len(rows))}.")
-        if gate.flaw:
-            sentences.append(f"The gate has no answer: {gate.flaw}")
-    if analysis.record.tuned_on:
-        sentences.append(_held_out(analysis, decision))
-    sentences += [f"On {model}, {_verdicts(analysis, model)}" for model in analysis.models]
-    sentences += [f"{candidate} is not recommended: {harm}." for candidate, harm in decision.objections.items()]
-    return " ".join([*sentences, *_detours(analysis)])
+def shortfall(analysis: Analysis) -> str:
+    """How many trials have no reply. One that a stop kept from being answered did not fail."""
+    total, failed = counted(len(analysis.graded), "trial"), analysis.errors - analysis.unanswered
+    if not analysis.unanswered:
+        return f"{failed:,} of {total} ended in error."
+    others = f" Another {failed:,} ended in error." if failed else ""
+    return f"The run stopped with {analysis.unanswered:,} of {total} still to do.{others}"
 
 
-def _detours(analysis: Analysis) -> Iterator[str]:
-    """Where most misses stop at one other tool, the figures say little of the parameters that they seem to blame."""
-    missed = [each for each in analysis.graded if each.grade.outcome not in ("correct", "error", "unlabelled")]
-    for tool in unanswered_tools(missed):
-        count = sum(tool in called_instead(each) for each in missed)
-        if count > len(missed) / 2:
-            yield f"In {count:,} of {len(missed):,} wrong replies the model called {no_result(tool)}."
-
-
-def _recommendation(analysis: Analysis, decision: Decision) -> str:
-    suite = analysis.suite
-    if decision.action == "ship":
-        return analysis.design.shipping(decision.winners)
-    if decision.action == "block":
-        return "Do not ship the baseline as it is."
-    if lead := decision.lead:
-        tools = [tool.name for tool in suite.tools if lead.parameter in tool.paths]
-        kind = f" for {tools[0]}" if tools and len(suite.tools) > 1 else ""
-        return (
-            f"Get about {decision.more_samples:,} more samples{kind}: {lead.arm} leads on {lead.parameter} "
-            f"({points(lead.delta)} points), and that could still be luck."
-        )
-    return "Keep the baseline." if suite.variants else "Keep the baseline: no other wording was tested."
-
-
-def _held_out(analysis: Analysis, decision: Decision) -> str:
-    before, after = analysis.wrong_parameters()
-    where = f"On {len(analysis.suite.samples)} held-out samples"
-    if not analysis.suite.variants:
-        return f"No wording beat it while tuning, so nothing is recommended. {where}, it makes {before} errors."
-    if decision.action != "ship":
-        return f"{where}, the new wordings take parameter errors from {before} to {after}; nothing is recommended."
-    fewer = f" ({1 - after / before:.0%} fewer)" if before else ""
-    return f"{where}, it takes parameter errors from {before} to {after}{fewer}."
-
-
-def _verdicts(analysis: Analysis, model: str) -> str:
-    changes = [each for each in analysis.comparison if each.arm.model == model and each.verdict != "untested"]
-    decided: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for change in sorted(changes, key=lambda change: (change.verdict, -abs(change.delta))):
-        if change.is_decided:
-            decided[str(change.arm)][change.verdict].append(f"{change.parameter} ({points(change.delta)} points)")
-    if not decided:
-        return _without_verdict(analysis, model, is_comparison=bool(changes))
-    clauses = []
-    for place, (arm, by_verdict) in enumerate(decided.items()):
-        if place < MOST_ARMS_NAMED or "worse" in by_verdict:
-            parts = (
-                f"{word} on {listing(rows, len(rows) if word == 'worse' else 3)}" for word, rows in by_verdict.items()
-            )
-            clauses.append(f"{arm} is {', but '.join(parts)}")
-    if len(clauses) < len(decided):
-        clauses.append("and more below")
-    return f"against the baseline, {'; '.join(clauses)}."
-
-
-def _without_verdict(analysis: Analysis, model: str, *, is_comparison: bool) -> str:
-    names = BASELINE, analysis.design.pool(BASELINE)
-    own = (cell for cell in analysis.accuracy if cell.arm.model == model and cell.arm.variant in names)
-    base = {cell.parameter: cell.accuracy for cell in own if cell.accuracy is not None}
-    weakest = min((row for row in base if row not in SUMMARY_ROWS), key=lambda row: base[row], default=None)
-    weak = f" The weakest parameter is {weakest}, at {base[weakest]:.0%}." if weakest and base[weakest] < 1 else ""
-    if is_comparison:
-        return f"no wording differs from the baseline by more than luck.{weak}"
-    return f"{base[WHOLE_CALL]:.0%} of replies are wholly right.{weak}" if base else "no reply arrived."
+def legend(analysis: Analysis) -> dict[str, str]:
+    """The meaning of each name in brackets that the heat map has."""
+    names = {*analysis.rows, *(cell.arm.variant for cell in analysis.accuracy)}
+    return {name: meaning for name, meaning in _MEANINGS.items() if name in names}
 
 
 def notes(analysis: Analysis, gate: Gate | None) -> Iterator[str]:

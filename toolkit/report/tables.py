@@ -113,11 +113,11 @@ def miss(analysis: Analysis, arm: Arm, row: str, problem: str, found: Miss) -> J
 
 
 def misses(analysis: Analysis, rows: list[str], variant: str | None) -> Iterator[Json]:
-    for arm in analysis.arms:
-        own = analysis.misses[arm].keys() & analysis.rows_of(arm)
+    cells = {(cell.arm, cell.parameter) for cell in analysis.accuracy}
+    for arm, by_row in analysis.misses.items():
         for row in rows:
-            if row in own and variant in (None, arm.variant):
-                for problem, found in kinds(analysis.misses[arm][row]).items():
+            if row in by_row and (arm, row) in cells and variant in (None, arm.variant):
+                for problem, found in kinds(by_row[row]).items():
                     yield from (miss(analysis, arm, row, problem, each) for each in found)
 
 
@@ -131,7 +131,7 @@ def usage(analysis: Analysis) -> Iterator[Json]:
         yield {
             **pool.labels,
             "trials": len(graded),
-            "errors": sum(each.grade.outcome == "error" for each in graded),
+            "errors": sum(each.grade.outcome == "error" and not analysis.is_unanswered(each) for each in graded),
             "malformed": sum(each.grade.outcome == "malformed" for each in graded),
             "valid_rate": sum(validity) / len(validity) if validity else None,
             "input_tokens": read,

@@ -1,9 +1,11 @@
 """A report as text: for the terminal, and as Markdown for a pull request."""
 
 import re
+from collections.abc import Iterator
 
 from toolkit.errors import printable
 from toolkit.report.contents import Report
+from toolkit.report.headline import Headline, Point
 from toolkit.report.summary import chance, points
 from toolkit.scoring.analysis import Figures
 from toolkit.scoring.statistics import WHOLE_CALL
@@ -12,15 +14,46 @@ from toolkit.words import listing
 LEGEND = "▲ better and ▼ worse than the baseline, by more than luck."
 SIGNS = {"better": "▲", "worse": "▼", "untested": "∅"}
 _MEANS_MARKDOWN = re.compile(r"[\\`*\[\]|~#!$]|(?<![^\W_])_|_(?![^\W_])")  # an underscore within a word does not
+_OPENS_BLOCK = re.compile(r"^(\d+(?=[.)] )|(?=[-+] |>))(.)")  # a list or a quotation
 
 Table = list[list[str]]  # the head, and then the rows
 
 
 def plain(report: Report) -> str:
-    parts = [printable(report.conclusion)]
+    headline = report.headline()
+    parts = [_lines([headline.title, *headline.reasons, headline.basis]), _lines([headline.warning])]
+    for heading, items in _sections(headline):
+        parts.append(_lines([heading, *(f"{'    ' if is_inner else '  '}{point}" for is_inner, point in items)]))
     parts += [f"{title}\n{_aligned(table)}".lstrip("\n") for title, table in _titled_tables(report)]
-    parts += [printable("\n".join(report.notes)), printable(report.warning())]
+    parts.append(_lines(_notes(report)))
     return "\n\n".join(filter(None, parts))
+
+
+def _lines(lines: list[str]) -> str:
+    """A line break in someone's text is indented, so that it cannot pass for a line of ours."""
+    return "\n".join(printable(line).replace("\n", "\n      ") for line in lines if line)
+
+
+def _sections(headline: Headline) -> Iterator[tuple[str, list[tuple[bool, Point]]]]:
+    """Each heading with its points, and whether each lies within the one before."""
+    for heading, own in headline.points.items():
+        yield heading, [(False, point) for point in own]
+    if headline.wordings:
+        items = []
+        for wording in headline.wordings:
+            items += [(False, Point(wording.path)), *((True, Point(*line)) for line in wording.lines)]
+        yield headline.wordings_heading, items
+    if example := headline.example:
+        yield example.heading, [(False, Point(f"{who}:", what)) for who, what in example.lines]
+
+
+def _notes(report: Report) -> list[str]:
+    legend = " ".join(f"{name}: {meaning}" for name, meaning in report.legend.items())
+    return (
+        [f"A cell is the share of samples that the model got right. {legend}", *report.notes]
+        if legend
+        else report.notes
+    )
 
 
 def _aligned(table: Table) -> str:
@@ -30,24 +63,30 @@ def _aligned(table: Table) -> str:
 
 
 def markdown(report: Report) -> str:
-    parts = [f"## Tool parameters: {_escaped(report.analysis.suite.name)}", _escaped(report.conclusion)]
-    if warning := report.warning():
-        parts.append(f"**{_escaped(warning)}**")
+    headline = report.headline()
+    parts = [f"## {_escaped(headline.title)}", _escaped(" ".join(headline.reasons)), _escaped(headline.basis)]
+    if headline.warning:
+        parts.append(f"**{_escaped(headline.warning)}**")
+    for heading, items in _sections(headline):
+        bullets = (f"{'  ' * inner}- **{_escaped(point.subject)}** {_escaped(point.rest)}" for inner, point in items)
+        parts += [f"### {_escaped(heading)}", "\n".join(map(str.rstrip, bullets))]
+    parts.append(f"### Tool parameters: {_escaped(report.analysis.suite.name)}")
     for title, table in _titled_tables(report):
         head, *rows = (f"| {' | '.join(map(_escaped, row))} |" for row in table)
         parts += [title, "\n".join([head, "| --- " * len(table[0]) + "|", *rows])]
-    parts.append("\n".join(f"- {_escaped(note)}" for note in report.notes))
+    parts.append("\n".join(f"- {_escaped(note)}" for note in _notes(report)))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _escaped(text: str) -> str:
     text = _MEANS_MARKDOWN.sub(r"\\\g<0>", printable(text).replace("\n", " ").replace("&", "&amp;"))
+    text = _OPENS_BLOCK.sub(r"\1\\\2", text.strip()).replace("www.", "www&#8203;.")
     return text.replace("<", "&lt;").replace("@", "@&#8203;").replace("://", ":&#8203;//")  # no tags, mentions or links
 
 
 def _titled_tables(report: Report) -> list[tuple[str, Table]]:
     """Those that have any rows."""
-    titled = [("", [["path", "wording to ship"], *map(list, report.to_ship().items())])]
+    titled = []
     for grid in report.grids:
         rows = ([name, grid.n(name), *map(cell_text, cells)] for name, cells in grid.rows.items())
         titled.append(("", [[grid.model, "n", *grid.variants], *rows]))

@@ -10,6 +10,8 @@ from toolkit.schema.variant import BASELINE, SYSTEM, Variant
 from toolkit.suite import Suite
 from toolkit.words import listing
 
+ALL_MIXES = "(all mixes)"
+
 
 class Arm(NamedTuple):
     """One side of a comparison: a model under a variant or, in a sweep, under its wording of one path."""
@@ -112,11 +114,10 @@ class Sweep(Design):
         }
 
     def pool(self, name: str) -> str:
-        return "(all mixes)"
+        return ALL_MIXES
 
     def shipping(self, winners: list[Arm]) -> str:
-        found = listing([f"{arm.variant} for {arm.changed}" for arm in winners], 6)
-        return f"Ship the winning wordings, after one run of them together: {found}."
+        return f"Ship the {len(winners)} winning wordings." if winners[1:] else "Ship the winning wording."
 
     def written(self) -> Json:
         return {"wordings": self.wordings, "slots": self.slots}

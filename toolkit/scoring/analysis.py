@@ -66,6 +66,7 @@ class Analysis:
             self.graded.append(Graded(trial, sample, grader.grade(sample, self.offers[trial.variant], trial.reply)))
             sent[trial.model, trial.variant].append(self.graded[-1])
         self.errors = sum(each.grade.outcome == "error" for each in self.graded)
+        self.unanswered = sum(map(self.is_unanswered, self.graded))  # they count among the errors
         self.is_empty = self.errors == len(self.graded)
         self.arms = {
             arm: [each for name in names for each in sent[model, name]]
@@ -77,6 +78,10 @@ class Analysis:
         for (model, name), graded in sent.items():
             if graded:
                 self.pools.setdefault(Arm(model, self.design.pool(name)), []).extend(graded)
+
+    def is_unanswered(self, graded: Graded) -> bool:
+        """Whether it has no reply only because the run stopped. Its error then gives the record's reason for that."""
+        return bool(self.record.stopped) and graded.trial.reply.error.endswith(self.record.stopped)
 
     def looked_up(self, graded: Graded) -> list[Json]:
         """The messages between a sample and the reply that was scored."""

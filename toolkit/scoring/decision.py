@@ -49,7 +49,7 @@ def decide(analysis: Analysis, *, gate: Gate | None = None, model: str | None = 
     if BASELINE in fallen:
         return Decision("block", [], {}, objections)
     leads = [change for changes in harmless.values() for change in changes if _is_lead(change)]
-    if not leads:
+    if not leads or analysis.unanswered:  # the samples that are there come first
         return Decision("keep", [], {}, objections)
     lead = min(leads, key=lambda change: (change.needed or 0) - change.n)
     return Decision("collect", [], {}, objections, lead, max(1, (lead.needed or 0) - lead.n))
@@ -89,6 +89,8 @@ def _harm(analysis: Analysis, candidate: Arm, changes: list[Change]) -> str:
         if any(change.verdict == "worse" for change in own):
             return f"it does harm on {model}"
         if extra := _failed(analysis.arms[arm]) - _failed(analysis.arms[arm._replace(variant=BASELINE)]):
+            if any(map(analysis.is_unanswered, analysis.arms[arm])):
+                return f"the run stopped before {model} had answered all its requests"
             return f"on {model}, {len(extra):,} of its requests ended in error where the baseline's did not"
         for gain, noun in zip(_gains(own), ("whole calls", "parameters"), strict=True):
             if gain < 0:

@@ -10,7 +10,7 @@ from toolkit.messages import is_system
 from toolkit.runs.design import Arm
 from toolkit.schema.tool import Tool, candidates
 from toolkit.schema.variant import SYSTEM
-from toolkit.scoring.analysis import Analysis
+from toolkit.scoring.analysis import Analysis, Graded
 from toolkit.scoring.statistics import tallies
 from toolkit.scoring.verdicts import Contrast, aimed_at, compare
 from toolkit.suite import Sample, Suite
@@ -42,13 +42,14 @@ class Gate:
             return "local"
         return labels[0] if len(labels) == 1 else model
 
+    def older_trials(self, arm: Arm) -> list[tuple[str, Graded]]:
+        """Those that pair with this arm's, each with today's id of its sample."""
+        trials = self.old.arms[arm._replace(model=self.earlier_label(arm.model))]
+        return [(self._samples[each.sample.id], each) for each in trials if each.sample.id in self._samples]
+
     def _set_against(self, arm: Arm, earlier: Arm) -> None:
-        new, samples, paths = self.new, self._samples, self._paths
-        answered = [
-            (new.numbers[samples[sample.id]], grade)
-            for _, sample, grade in self.old.arms[earlier]
-            if sample.id in samples and grade.outcome != "error"
-        ]
+        new, paths, older = self.new, self._paths, self.older_trials(arm)
+        answered = [(new.numbers[name], each.grade) for name, each in older if each.grade.outcome != "error"]
         before = {paths.get(row, row): tally for row, tally in tallies(answered, new.groups).items()}
         now, then = _wordings(new, arm.variant), _wordings(self.old, arm.variant)
         reworded = [path for path, wording in now.items() if wording != then.get(path)]

@@ -1,0 +1,240 @@
+"""What every view opens with: the decision, its grounds in short sentences, and what they rest on."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from toolkit.report.quotes import Example, Wording
+from toolkit.runs.design import Arm
+from toolkit.schema.variant import BASELINE
+from toolkit.scoring.analysis import Analysis, Figures
+from toolkit.scoring.decision import Decision
+from toolkit.scoring.diagnosis import called_instead, no_result, unanswered_tools
+from toolkit.scoring.gate import Gate
+from toolkit.scoring.statistics import HELD_BACK, RIGHT_TOOL, ROUNDING, SUMMARY_ROWS, WHOLE_CALL
+from toolkit.scoring.verdicts import Change
+from toolkit.words import counted, listing
+
+MOST_NAMED = 3  # of anything but a `worse` verdict, which is never left out
+_PLAINLY = {WHOLE_CALL: "the whole call", RIGHT_TOOL: "the choice of tool", HELD_BACK: "asking for a missing value"}
+
+
+class Point(NamedTuple):
+    """A sentence, in two parts so that the first can stand out."""
+
+    subject: str
+    rest: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.subject} {self.rest}".strip()
+
+
+class Headline(NamedTuple):
+    action: str
+    title: str
+    reasons: list[str]
+    basis: str  # the models and the samples
+    points: dict[str, list[Point]]  # by heading: what is better, and what is worse
+    # Only these may quote a sample.
+    warning: str = ""
+    wordings: tuple[Wording, ...] = ()
+    example: Example | None = None
+
+    @property
+    def wordings_heading(self) -> str:
+        headings = {"ship": "The wording to ship", "block": "What changed since the older run"}
+        return headings.get(self.action, "The wording that leads")
+
+    def __str__(self) -> str:
+        lists = (f"{heading}: {' '.join(map(str, points))}" for heading, points in self.points.items())
+        return "\n".join(filter(None, [" ".join([self.title, *self.reasons]), self.basis, *lists]))
+
+
+class Grounds:
+    """The sentences for one decision. None of them quotes a sample."""
+
+    def __init__(self, analysis: Analysis, decision: Decision, gate: Gate | None) -> None:
+        self._analysis, self._decision, self._gate = analysis, decision, gate
+        lead = decision.lead
+        self.favoured = [lead.arm._replace(model="")] if lead else decision.winners
+        self._own = [change for change in analysis.comparison if change.arm._replace(model="") in self.favoured]
+        # The greatest first, and parameters before the rows that sum them up.
+        self.gains = sorted(
+            (change for change in self._own if change.verdict == "better"),
+            key=lambda change: (change.parameter == WHOLE_CALL, change.parameter in SUMMARY_ROWS, -change.gain),
+        )
+        self._base = [cell for cell in analysis.accuracy if self._is_baseline(cell) and cell.accuracy is not None]
+        weak = (cell for cell in self._base if cell.parameter != WHOLE_CALL and cell.accuracy != 1)
+        self.weakest = sorted(weak, key=lambda cell: (cell.accuracy, cell.parameter in SUMMARY_ROWS))
+
+    def _is_baseline(self, cell: Figures) -> bool:
+        return cell.arm.variant in (BASELINE, self._analysis.design.pool(BASELINE))
+
+    def headline(self) -> Headline:
+        action = self._decision.action
+        if self._analysis.is_empty:
+            return Headline(action, "No reply arrived.", [], "", {})
+        if not self._analysis.accuracy:
+            return Headline(action, "No sample has a label yet.", ["So there is no accuracy to report."], "", {})
+        points = {
+            "What it fixes": self._fixes(),
+            "What got worse": [*self._harm_done(), *self._falls(), *self._rivals()],
+            "What goes wrong most": self._weak_rows() if action == "keep" else [],
+        }
+        reasons = [*self._reasons(), *self._held_out(), *self._gates_answer(), *self._detours()]
+        return Headline(action, self._title(), reasons, self._basis(), {key: own for key, own in points.items() if own})
+
+    def _title(self) -> str:
+        analysis, decision = self._analysis, self._decision
+        if decision.action == "ship":
+            return analysis.design.shipping(decision.winners)
+        if decision.action == "block":
+            return "Do not ship the baseline as it is."
+        if lead := decision.lead:
+            tools = [tool.name for tool in analysis.suite.tools if lead.parameter in tool.paths]
+            kind = f" for {tools[0]}" if tools and len(analysis.suite.tools) > 1 else ""
+            return f"Get about {counted(decision.more_samples, 'more sample')}{kind}."
+        return "Keep the baseline until the run is finished." if analysis.unanswered else "Keep the baseline."
+
+    def _reasons(self) -> Iterator[str]:
+        analysis, decision = self._analysis, self._decision
+        if decision.action == "block":
+            yield "It gets fewer calls right than in the older run, by more than luck."
+        elif lead := decision.lead:
+            yield f"So far {lead.arm} leads on {_named(lead.parameter)}{self._on(lead.arm)} ({_move(lead)} right)."
+            yield "That could still be luck, so keep today's wording for now."
+        elif decision.action == "keep":
+            yield from self._why_keep()
+            whole = [f"{cell.accuracy:.0%}{self._on(cell.arm)}" for cell in self._base if cell.parameter == WHOLE_CALL]
+            if whole and not analysis.design.winners_name:
+                yield f"With today's wording, the share of calls that are wholly right is {listing(whole, len(whole))}."
+        elif analysis.design.winners_name:
+            yield "Each beat today's wording by more than luck. Make one run of them together first."
+        else:
+            whole = [_move(each) + self._on(each.arm) for each in self._own if each.parameter == WHOLE_CALL]
+            yield f"With this wording, calls that are wholly right go from {listing(whole, len(whole))}."
+
+    def _why_keep(self) -> Iterator[str]:
+        analysis = self._analysis
+        if not analysis.suite.variants:
+            yield "No wording beat it while tuning." if analysis.record.tuned_on else "No other wording was tested."
+        elif analysis.unanswered:
+            yield "Not every wording has had its turn."
+        elif all(change.verdict == "untested" for change in analysis.comparison):
+            yield "No other wording could be tested: the notes below say why."
+        elif self._decision.objections:
+            yield "No other wording helps without doing harm."
+        elif any(change.verdict == "better" for change in analysis.comparison):
+            yield "No other wording improves what it rewords by more than luck."
+        else:
+            yield "No other wording is better by more than luck."
+
+    def _held_out(self) -> Iterator[str]:
+        analysis = self._analysis
+        if not analysis.record.tuned_on:
+            return
+        before, after = analysis.wrong_parameters()
+        is_shipped = self._decision.action == "ship"
+        if analysis.suite.variants:
+            fewer = f" ({1 - after / before:.0%} fewer)" if is_shipped and before else ""
+            yield f"The new wording takes parameter errors from {before:,} to {after:,}{fewer}."
+        if not is_shipped:
+            yield "So nothing is recommended."
+
+    def _gates_answer(self) -> Iterator[str]:
+        if self._gate and self._gate.flaw:
+            yield f"The gate has no answer: {self._gate.flaw}"
+        elif self._gate and not self._gate.falls:
+            yield "Nothing is worse than in the older run by more than luck."
+
+    def _detours(self) -> Iterator[str]:
+        """Where most misses stop at one other tool, the figures say little of the parameters that they blame."""
+        graded = self._analysis.graded
+        missed = [each for each in graded if each.grade.outcome not in ("correct", "error", "unlabelled")]
+        for tool in unanswered_tools(missed):
+            count = sum(tool in called_instead(each) for each in missed)
+            if count > len(missed) / 2:
+                yield f"In {count:,} of {len(missed):,} wrong replies the model called {no_result(tool)}."
+
+    def _basis(self) -> str:
+        analysis = self._analysis
+        answered = [each for each in analysis.graded if each.sample.is_scored and each.grade.outcome != "error"]
+        samples = {each.sample.id: each.sample for each in answered}.values()
+        models = list(dict.fromkeys(each.trial.model for each in answered))
+        size = counted(len(samples), "held-out sample" if analysis.record.tuned_on else "sample")
+        written = sum(sample.is_model_written for sample in samples)
+        share = "none" if not written else "all" if written == len(samples) else f"{written:,}"
+        return f"Tested on {listing(models, len(models))} with {size}, {share} of them marked model-written."
+
+    def _fixes(self) -> list[Point]:
+        gains = [change for change in self.gains if change.parameter != WHOLE_CALL] or self.gains
+        points = [
+            Point(self._label(each), f"{_move(each)} right ({each.fixed:,} fixed, {each.broken:,} broken).")
+            for each in gains[:MOST_NAMED]
+        ]
+        if rest := gains[MOST_NAMED:]:
+            points.append(Point("Also better:", f"{self._moves(rest, MOST_NAMED)}."))
+        gaining = {change.arm.model for change in gains}
+        if gains and (others := [model for model in self._analysis.models if model not in gaining]):
+            points.append(Point("No clear gain", f"on {listing(others, len(others))}."))
+        return points
+
+    def _harm_done(self) -> Iterator[Point]:
+        """By what is favoured. It has no `worse` verdict, but its reader still wants to know of every dip."""
+        if not self.favoured:
+            return
+        name = "the winners" if self.favoured[0].changed else self.favoured[0].variant
+        own = [each for each in self._own if not each.arm.changed or each.edited]  # the rest is its neighbours' doing
+        dips = sorted((each for each in own if each.delta < -ROUNDING), key=lambda change: change.delta)
+        broke = {number for change in own for number in change.broke}
+        if dips:
+            yield Point(f"Nothing for sure under {name}.", f"It could be luck that {self._moves(dips, 6)} fell.")
+        elif broke:
+            yield Point(f"No figure fell under {name},", f"though {counted(len(broke), 'sample')} gained a mistake.")
+        else:
+            yield Point(f"Nothing under {name}.")
+
+    def _falls(self) -> Iterator[Point]:
+        for arm, falls in _by_candidate(self._gate.falls if self._gate else []).items():
+            yield Point(str(arm), f"is worse than in the older run on {self._moves(falls, len(falls))}.")
+
+    def _rivals(self) -> Iterator[Point]:
+        worse = _by_candidate(change for change in self._analysis.comparison if change.verdict == "worse")
+        for arm, falls in worse.items():
+            yield Point(str(arm), f"is worse on {self._moves(falls, len(falls))}. Do not ship it.")
+        for arm, harm in self._decision.objections.items():
+            if arm not in worse:
+                yield Point(str(arm), f"is not recommended: {harm}.")
+
+    def _weak_rows(self) -> list[Point]:
+        return [
+            Point(self._label(cell), f"{cell.accuracy:.0%} right, of {counted(cell.n, 'sample')}.")
+            for cell in self.weakest[:MOST_NAMED]
+        ]
+
+    def _label(self, row: Figures | Change) -> str:
+        name = _PLAINLY[row.parameter].capitalize() if row.parameter in _PLAINLY else row.parameter
+        return f"{name}{self._on(row.arm)}:"
+
+    def _on(self, arm: Arm) -> str:
+        return f" on {arm.model}" if len(self._analysis.models) > 1 else ""
+
+    def _moves(self, changes: list[Change], most: int) -> str:
+        return listing([f"{_named(each.parameter)} ({_move(each)}{self._on(each.arm)})" for each in changes], most)
+
+
+def _named(row: str) -> str:
+    return _PLAINLY.get(row, row)
+
+
+def _move(change: Change) -> str:
+    """With a decimal where rounding would hide it."""
+    is_hidden = abs(change.delta) > ROUNDING and f"{change.before:.0%}" == f"{change.after:.0%}"
+    return f"{change.before:.{is_hidden:d}%} to {change.after:.{is_hidden:d}%}"
+
+
+def _by_candidate(changes: Iterable[Change]) -> dict[Arm, list[Change]]:
+    found = defaultdict(list)
+    for change in changes:
+        found[change.arm._replace(model="")].append(change)
+    return found
