@@ -11,7 +11,7 @@ from toolkit.models.hosted import HostedBackend
 
 def test_run_prints_the_table_and_writes_the_files(paramlab, tmp_path):
     status, printed = paramlab("run s --out o")
-    assert status == 0 and "v is better on" in printed
+    assert status == 0 and printed.startswith("Ship v.")
     columns = {
         "trials": "model,variant,sample,repeat,outcome,",
         "scores": "model,variant,sample,repeat,parameter,outcome,expected,actual,",
@@ -59,7 +59,7 @@ def test_skipped_samples_are_counted_in_view(paramlab, tmp_path, server):
 
 
 def test_sweep_improve_and_adopt(paramlab, tmp_path):
-    assert "together: v for book.city" in paramlab("sweep s")[1]
+    assert "luck: v's book.city" in paramlab("sweep s")[1]
     assert "changed" in (tmp_path / "out/comparison.csv").read_text() and (tmp_path / "out/swept.yaml").exists()
     assert "from 12 to 0" in paramlab("improve s --out better")[1]
     assert len(Run.load("better").suite.samples) == 12

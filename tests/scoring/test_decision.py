@@ -20,7 +20,7 @@ def test_every_view_opens_with_the_decision_and_its_wording(tmp_path):
     )
     assert (result.decision.action, result.decision.edits) == ("ship", {"book.city": "As said."})
     page = result.save(tmp_path).read_text().partition("</h1>")[2]
-    for view in (result.text(), result.markdown().partition("\n\n")[2], page.partition('"conclusion">')[2]):
+    for view in (result.text(), result.markdown().removeprefix("## "), page.partition("<h2>")[2]):
         assert view.startswith("Ship v.") and view.index("As said.") < view.index("(right tool)")
 
 
@@ -79,7 +79,8 @@ def test_no_worse_verdict_is_left_out_of_the_headline():
         is_right = variant != "v6" and (variant != "baseline" or each.id.endswith(("0", "2", "4", "6", "8")))
         return city(each, is_right)
 
-    assert "v6 is worse on (whole call) (-50 points) and book.city" in scored(cities(40, **variants), answer).conclusion
+    conclusion = scored(cities(40, **variants), answer).conclusion
+    assert "v6 is worse on the whole call (50% to 0%) and book.city" in conclusion
 
 
 def test_a_parameter_that_nothing_gives_a_value_is_untested(tmp_path):
@@ -108,7 +109,8 @@ def test_a_variant_that_fell_since_the_older_run_is_not_recommended():
     suite = cities(40, v={"city": "x"})
     older = scored(suite, lambda variant, each: city(each, variant == "v"))
     newer = scored(suite, lambda variant, each: city(each, variant == "v" and each.id < "City 3"))
-    assert newer.text().startswith("Ship v.") and newer.text(older).startswith("Keep the baseline. On m, v is worse")
+    assert newer.text().startswith("Ship v.") and newer.text(older).startswith("Keep the baseline.")
+    assert "v is worse than in the older run on the whole call (100% to 57%)" in newer.text(older)
 
 
 def test_a_parameter_that_fails_a_call_by_its_absence_is_not_untested():
@@ -123,4 +125,4 @@ def test_a_tool_whose_samples_are_all_skipped_is_named_as_untested():
 
 def test_a_baseline_that_fell_since_the_older_run_is_not_recommended():
     older, newer = (scored(cities(20), lambda _, each, ok=ok: city(each, ok)) for ok in (True, False))
-    assert newer.text(older).startswith("Do not ship the baseline as it is. On m, baseline is worse")
+    assert newer.text(older).startswith("Do not ship the baseline as it is.")

@@ -33,7 +33,7 @@ def test_a_gate_sees_through_a_rename(old, paramlab, server, renames):
     server.script = wrong
     status, printed = paramlab("run g --against old --no-cache")
     row = f"{renames.get('book', 'book')}.{renames.get('city', 'city')}"
-    assert status == 1 and f"{row} (100% to 0%)" in printed.partition("\n")[0]
+    assert status == 1 and f"{row} (100% to 0%)" in printed.partition("(right tool)")[0]
     assert f"{row} 100% 0% 24 worse <0.001 City 0, City 1" in " ".join(printed.split())
 
 

@@ -44,7 +44,7 @@ def test_a_run_is_priced_judged_and_not_paid_for_twice(bench, server):
     wait()
     assert "40 new calls" in text(bench) and not server.seen
     start(bench)
-    assert "iso is better on" in text(bench) and "need 0 new calls" in text(bench)
+    assert "Ship iso." in text(bench) and "need 0 new calls" in text(bench)
     open_cell(bench, "baseline", "book.day")
     assert "20 The right date, in another format" in text(bench)
     click(bench, "Reword")

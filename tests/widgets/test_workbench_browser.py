@@ -49,7 +49,7 @@ def test_edit_run_stop_inspect_save_and_reload(lab, server):
     release.set()
     notebook.see("35 new calls")
     notebook.click("Run")
-    notebook.see("wording 1 is better on")
+    notebook.see("Ship wording 1.")
 
     notebook.page.locator("tr:visible", has_text="book.day").locator("[data-cell]").first.click()
     notebook.see("The right date, in another format")

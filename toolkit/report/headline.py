@@ -107,12 +107,13 @@ class Grounds:
             yield from self._why_keep()
             whole = [f"{cell.accuracy:.0%}{self._on(cell.arm)}" for cell in self._base if cell.parameter == WHOLE_CALL]
             if whole and not analysis.design.winners_name:
-                yield f"With today's wording, the share of calls that are wholly right is {listing(whole, len(whole))}."
+                yield f"Under today's wording, the share of wholly right calls is {listing(whole, len(whole))}."
         elif analysis.design.winners_name:
-            yield "Each beat today's wording by more than luck. Make one run of them together first."
+            yield f"Better than today's by more than luck: {listing(list(map(str, decision.winners)))}."
+            yield "The sweep tried each in a mix, so make one run of them together first."
         else:
             whole = [_move(each) + self._on(each.arm) for each in self._own if each.parameter == WHOLE_CALL]
-            yield f"With this wording, calls that are wholly right go from {listing(whole, len(whole))}."
+            yield f"That wording takes the share of wholly right calls from {listing(whole, len(whole))}."
 
     def _why_keep(self) -> Iterator[str]:
         analysis = self._analysis
@@ -188,7 +189,7 @@ class Grounds:
         dips = sorted((each for each in own if each.delta < -ROUNDING), key=lambda change: change.delta)
         broke = {number for change in own for number in change.broke}
         if dips:
-            yield Point(f"Nothing for sure under {name}.", f"It could be luck that {self._moves(dips, 6)} fell.")
+            yield Point(f"Nothing for certain under {name}.", f"Lower, perhaps by luck: {self._moves(dips, 6)}.")
         elif broke:
             yield Point(f"No figure fell under {name},", f"though {counted(len(broke), 'sample')} gained a mistake.")
         else:
