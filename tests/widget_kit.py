@@ -173,3 +173,4 @@ def fill(widget, label, value):
 def upload(widget, name, content):
     [control] = page(widget).uploads
     send(widget, control, name, files=[memoryview(content.encode())])
+    wait()

@@ -68,6 +68,7 @@ def test_what_was_typed_outlives_a_change_of_shape():
 def test_correcting_a_proposal_retypes_text_and_drops_unknown_arguments():
     samples = Samples(bookings(0))
     upload(samples, "log.jsonl", logged("Four of us", day="Two\nlines", guests="4", smoking=True))
+    click(samples, "Add 1")
     click(samples, "Correct")
     click(samples, "Save sample")
     assert samples.value.samples[0].expect[0].arguments == {"day": "Two\nlines", "guests": 4}

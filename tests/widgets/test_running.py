@@ -240,8 +240,9 @@ def test_markup_stays_text_everywhere(server):
     fill(bench, "Message", markup)
     check("Send", "Turn into a sample")
     check("Samples", "Edit")
-    upload(bench, "log.jsonl", logged(markup, **{markup: markup}))
-    check("Coverage", "Review")
+    upload(bench, "log.jsonl", logged(markup * 2, **{markup: markup}))
+    assert "marquee" not in page(bench).tags
+    check("Add 1", "Coverage", "Review")
     start(bench)
     open_cell(bench, "baseline", f"book.{markup}")
     check("Results")

@@ -86,6 +86,8 @@ def test_from_a_pasted_schema_and_a_log_to_a_report(lab, server):
 
     notebook.tab("Samples")
     notebook.upload("Upload a spreadsheet", folder / "log.jsonl")
+    notebook.click("Add 10 samples")
+    notebook.see("10 drafts left")
     notebook.see("Outside, on May 10")
     press("c")
     notebook.field("area").fill("terrace")

@@ -2,7 +2,6 @@
 
 import sys
 from argparse import Namespace
-from dataclasses import replace
 from shlex import quote
 from typing import TYPE_CHECKING
 
@@ -63,8 +62,7 @@ def _reviewed(suite: "Suite") -> "Suite":
             if answer == "y":
                 suite = suite.accept(draft.id)
             elif answer == "n":
-                rejected = replace(draft, skip="rejected in review")
-                suite = suite.with_samples(rejected if each is draft else each for each in suite.samples)
+                suite = suite.with_samples(draft.rejected() if each is draft else each for each in suite.samples)
             elif answer == "q":
                 break
         except ParamlabError as error:

@@ -55,6 +55,16 @@ def draft(
     return suite.add_samples(drafts)
 
 
+def writer_for(model: Model) -> tuple[Model, str]:
+    """The model that writes, and what to tell the user first if that is another."""
+    if model.name != f"local:{DEFAULT}":
+        return model, ""
+    settings: Json = {"max_tokens": LONGEST_REPLY} | model.settings
+    needs = "" if Weights.find(WRITER).is_installed else f" It needs {WRITER_NEEDS}."
+    caution = f"The default model is too small to write samples, so {WRITER} writes them.{needs}"
+    return Model(f"local:{WRITER}", **settings), caution
+
+
 class Drafter:
     def __init__(
         self,
@@ -67,12 +77,8 @@ class Drafter:
     ) -> None:
         if not 1 <= count <= MOST:
             raise ParamlabError(f"the count must be from 1 to {MOST:,}.")
-        self._suite, self._count, self.writer, self.caution = suite, count, as_model(model), ""
-        if self.writer.name == f"local:{DEFAULT}":
-            settings: Json = {"max_tokens": LONGEST_REPLY} | self.writer.settings
-            self.writer = Model(f"local:{WRITER}", **settings)
-            needs = "" if Weights.find(WRITER).is_installed else f" It needs {WRITER_NEEDS}."
-            self.caution = f"The default model is too small to write samples, so {WRITER} writes them.{needs}"
+        self._suite, self._count = suite, count
+        self.writer, self.caution = writer_for(as_model(model))
         chosen = [find(suite.check().tools, path) for path in ([tools] if isinstance(tools, str) else tools)]
         self._tools = list({tool.name: tool for tool, _ in chosen}.values()) or list(suite.tools)
         self._wanted = {parameter.path for _, parameter in chosen if parameter.keys}

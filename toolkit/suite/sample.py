@@ -51,6 +51,10 @@ class Sample:
         source = f"{self.source or 'proposal'}, accepted"
         return replace(self, expect=None if self.ask else self.proposed, proposed=None, source=source)
 
+    def rejected(self) -> "Sample":
+        """It stays in the file, so that adding its log again does not bring it back."""
+        return replace(self, skip="rejected in review")
+
     @property
     def is_scored(self) -> bool:
         return not self.is_draft and not self.skip

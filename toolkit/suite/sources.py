@@ -17,7 +17,7 @@ from toolkit.schema.dialects.python_file import PYTHON_FILE, file_listing
 from toolkit.schema.dialects.source import document_of, listing_of
 from toolkit.suite.importing import LOG_SUFFIXES, common_prompt, reading_of, unread_notice, without_prompt
 from toolkit.suite.sample import Sample
-from toolkit.suite.samples_file import in_order
+from toolkit.suite.samples_file import Unread, in_order
 from toolkit.words import listing
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ class Found(NamedTuple):
     file: Source
     system: str | None = None  # empty where it could have had a system prompt, and None where it has no say
     samples: Sequence[Sample] = ()  # for a new suite
+    unread: Sequence[Unread] = ()  # a log's lines
 
     @property
     def settings(self) -> Json:
@@ -62,26 +63,26 @@ def read_source(source: Any) -> Found:
 
 
 def _in_file(path: Path) -> Found:
-    return _in_log(path) or Found(read_tools(path))
+    may_be_log = path.suffix.lower() in (*LOG_SUFFIXES, ".csv") and path.is_file()
+    found = (may_be_log and in_log(str(path), read_bytes(path))) or Found(read_tools(path))
+    _warn(*([unread_notice(found.unread)] if found.unread else []))
+    return found
 
 
-def _in_log(path: Path) -> Found | None:
-    suffix = path.suffix.lower()
-    if suffix not in (*LOG_SUFFIXES, ".csv"):
-        return None
+def in_log(name: str, data: bytes) -> Found | None:
+    """None if the file is no log."""
     try:
-        reading = reading_of({str(path): read_bytes(path)}, ())
+        reading = reading_of({name: data}, ())
     except ParamlabError:
         return None
     if not (tools := reading.log.tools()):
-        if reading.has_log and (suffix != ".json" or reading.samples(())[0]):
-            raise ParamlabError(f"{path}: this log holds no tools. Make the suite from them, and `paramlab add` it.")
+        if reading.has_log and (not name.lower().endswith(".json") or reading.samples(())[0]):
+            raise ParamlabError(f"{name}: this log holds no tools. Make the suite from them, and `paramlab add` it.")
         return None
     file = document_of(listing_of([{"type": "function", "function": each} for each in tools]))
     found, unread = reading.samples(file.tools)
-    _warn(*([unread_notice(in_order(unread))] if unread else []))
     system = common_prompt([sample for _, sample in found])
-    return Found(file, system or None, [without_prompt(sample, system) for _, sample in found])
+    return Found(file, system or None, [without_prompt(sample, system) for _, sample in found], in_order(unread))
 
 
 def refreshed(suite: "Suite", found: Found, *, check: bool) -> "Suite":

@@ -232,9 +232,9 @@ class Suite:
         return transcript([each for each in (*messages, *then) if not is_system(each)] or messages)
 
     def coverage(self) -> dict[str, list[Any]]:
-        """For each leaf parameter, the values that the labels expect."""
+        """For each leaf parameter, the values that the labels expect, less those of skipped samples."""
         values: dict[str, list[Any]] = {leaf.path: [] for tool in self.tools for leaf in tool.root.leaves}
-        for call in (call for sample in self.samples for call in sample.expect or ()):
+        for call in (call for sample in self.samples if not sample.skip for call in sample.expect or ()):
             if tool := self.tools_by_name.get(call.tool):
                 for parameter, value in expected_values(tool.root, call.arguments, matchers=True):
                     values.get(parameter.path.removesuffix("[]"), []).append(value)

@@ -5,12 +5,18 @@ el("div.card", row(choices, FIELDS), button("Run", self._start))
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from html import escape
+from math import inf
 from typing import Any, Generic, TypeVar
 
+from toolkit.errors import ParamlabError
+from toolkit.files.disk import MAX_FILE_BYTES
+
 T = TypeVar("T")
+Number = TypeVar("Number", int, float)
 
 
 @dataclass
@@ -80,7 +86,8 @@ def button(label: str, method: Any, *arguments: object, look: str = "", key: str
 
 def upload(label: str, method: Callable[[str, bytes], object], accept: str | None = None) -> Html:
     """It calls `method` with a file's name and contents."""
-    return el("label.button.upload", label, el("input", type="file", accept=accept, do=act(method)))
+    chooser = el("input", type="file", accept=accept, data_most=MAX_FILE_BYTES, do=act(method))
+    return el("label.button.upload", label, chooser)
 
 
 def chip(text: object, tone: str = "") -> Html:
@@ -197,6 +204,16 @@ class Field(Generic[T]):
 def attribute(name: str, label: str, control: Text | Choice | Tick, **options: Any) -> Field[Any]:
     """A field that only holds its value, as the subject's attribute `name`."""
     return Field(label, control, lambda it: getattr(it, name), lambda it, value: setattr(it, name, value), **options)
+
+
+def positive(text: str, kind: type[Number]) -> Number | None:
+    """The number in a field, or None if it is empty."""
+    if not text.strip():
+        return None
+    with suppress(ValueError):
+        if 0 < kind(text) < inf:
+            return kind(text)
+    raise ParamlabError(f"{text!r} is not a {'whole ' if kind is int else ''}number above 0.")
 
 
 def row(subject: T, fields: Iterable[Field[T]], *after: Any) -> Html:

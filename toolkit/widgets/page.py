@@ -11,6 +11,7 @@ from traitlets import Dict, Unicode
 
 from toolkit.errors import ParamlabError
 from toolkit.files import Json
+from toolkit.files.disk import MAX_FILE_BYTES
 from toolkit.report import html
 from toolkit.suite import Suite
 from toolkit.widgets.markup import Act, Html, el, joined
@@ -99,6 +100,7 @@ class View(AnyWidget):
         self.state = state
         self._drawn: dict[str, Act] = {}
         self._lasting: dict[str, Act] = {}
+        self._file = bytearray()  # an upload comes in parts
         self.on_msg(self._receive)
 
     def show(self, contents: Html) -> None:
@@ -115,8 +117,14 @@ class View(AnyWidget):
         with self.state.lock, self.hold_sync():
             self.receipt = message.get("receipt", self.receipt)
             with self.state.acting():
-                if act := self._drawn.get(message["key"]) or self._lasting.get(message["key"]):
-                    self._perform(act, *message["given"], *map(bytes, files))
+                act = self._drawn.get(message["key"]) or self._lasting.get(message["key"])
+                if files:
+                    self._file[message.get("at", 0) :] = files[0]
+                if act and message.get("at", 0) > MAX_FILE_BYTES:
+                    act.page.say(f"{message['given'][0]} is over the limit of {MAX_FILE_BYTES // 10**6} MB.", "bad")
+                elif act:
+                    self._perform(act, *message["given"], *([bytes(self._file)] if files else []))
+                    self._file = bytearray() if files else self._file
 
     def _perform(self, act: Act, *given: object) -> None:
         state, before, steps = self.state, self.state.suite, self.state.edits

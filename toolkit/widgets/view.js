@@ -1,5 +1,7 @@
 // Shows the HTML that Python sends, and reports clicks and typing.
 
+const FILE_PART = 4e6; // bytes. Jupyter's server drops the connection at a message of 10 MB.
+
 const nameOf = (node) => node.dataset?.name;
 
 // Patched in place, so that focus, scroll and the caret outlive a drawing. The fields in `kept` keep their text.
@@ -70,7 +72,7 @@ function render({ model, el }) {
   let [drawnLarge, lastWanted, lastAim] = [null, null, model.get("aim").serial];
   const shownRows = new WeakMap();
 
-  const send = (key, given, files) => model.send({ key, given, receipt: view + ++sent }, undefined, files);
+  const send = (key, given, files, at) => model.send({ key, given, at, receipt: view + ++sent }, undefined, files);
   const sendEdit = () => {
     if (!unsent) return;
     send(unsent.dataset.do, [unsent.type === "checkbox" ? unsent.checked : unsent.value]);
@@ -87,8 +89,13 @@ function render({ model, el }) {
   };
   const sendFile = async (input) => {
     const [file] = input.files;
-    if (file) send(input.dataset.do, [file.name], [await file.arrayBuffer()]);
     input.value = ""; // so that the same file can be chosen again
+    if (!file) return;
+    const { do: key, most } = input.dataset;
+    const part = async (at) => [await file.slice(at, at + FILE_PART).arrayBuffer()];
+    let at = file.size > most ? file.size : 0; // Python then refuses it unread
+    for (; at + FILE_PART < file.size; at += FILE_PART) send("", [], await part(at), at);
+    send(key, [file.name], await part(at), at);
   };
 
   const showLarge = (holder) => {
