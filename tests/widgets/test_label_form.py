@@ -1,10 +1,16 @@
 """Entering and correcting a sample."""
 
-import pytest
-from widget_kit import bookings, button, click, fields, fill, logged, send, text, upload
+from dataclasses import replace
+from types import SimpleNamespace
 
-from toolkit import Suite
+import pytest
+from widget_kit import TOOL, bookings, button, click, field, fields, fill, logged, send, text, upload
+
+from toolkit import Model, Suite, run
+from toolkit.suite import Sample
 from toolkit.widgets import Samples
+from toolkit.widgets.label_form import LabelForm
+from toolkit.widgets.labels import with_models_answer
 
 
 def test_a_sample_is_entered_through_the_schema():
@@ -70,7 +76,7 @@ def test_correcting_a_proposal_retypes_text_and_drops_unknown_arguments():
     upload(samples, "log.jsonl", logged("Four of us", day="Two\nlines", guests="4", smoking=True))
     click(samples, "Add 1")
     click(samples, "Correct")
-    click(samples, "Save sample")
+    click(samples, "Save with this label")
     assert samples.value.samples[0].expect[0].arguments == {"day": "Two\nlines", "guests": 4}
 
 
@@ -80,3 +86,109 @@ def test_choosing_another_tool_drops_the_arguments_of_the_first():
     click(samples, "Edit")
     click(samples, "Save sample", Tool="hang_up")
     assert samples.value.samples[0].expect == (("hang_up", {}),)
+
+
+HANG_UP = {"name": "hang_up", "parameters": {"type": "object", "properties": {"why": {"type": "string"}}}}
+MAY = [{"tool": "book", "arguments": {"day": "May 1"}}]
+
+
+def editing(**sample):
+    samples = Samples(Suite([TOOL, HANG_UP], [{"id": "one", "messages": "A table", **sample}]))
+    click(samples, "Edit")
+    return samples
+
+
+def saved(samples, **typed):
+    click(samples, "Save sample", **typed)
+    assert "Save sample" not in text(samples)
+    [sample] = samples.value.samples
+    return sample
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        {},
+        {"proposed": MAY, "source": "log"},
+        {"proposed": [], "source": "log", "note": "Hello."},
+        {"proposed": [], "ask": ["book.day"], "source": "model-written"},
+    ],
+)
+def test_a_tag_leaves_a_draft_a_draft(draft):
+    samples = editing(**draft)
+    [before] = samples.value.samples
+    after = saved(samples, Tags="later")
+    assert after.is_draft and after == replace(before, tags=("later",))
+
+
+@pytest.mark.parametrize(
+    ("draft", "typed", "source"),
+    [
+        ({"proposed": MAY}, {}, "model-written, accepted"),
+        ({"proposed": [], "ask": ["day"]}, {}, "model-written, accepted"),
+        ({"proposed": [], "ask": ["day"]}, {"guests": True}, "model-written, typed in the Workbench"),
+        ({"proposed": MAY}, {"The model should": "none"}, "model-written, typed in the Workbench"),
+    ],
+)
+def test_a_labelled_draft_is_still_model_written(draft, typed, source):
+    samples = editing(**draft, source="model-written")
+    click(samples, "Save sample" if typed else "Save with this label", **typed)
+    [sample] = samples.value.samples
+    assert sample.is_scored and (sample.source, sample.proposed) == (source, None)
+
+
+def test_accepting_a_models_answer_keeps_a_sample_model_written(server):
+    server.script = lambda seen: [("book", {"day": "May 2"})]
+    suite = Suite([TOOL], [{"messages": "A table", "expect": MAY, "source": "model-written, accepted"}])
+    graded = run(suite, Model("m", base_url=server.url)).analysis.graded[0]
+    [sample] = with_models_answer(suite, SimpleNamespace(graded=graded, score=None)).samples
+    assert sample.source == "model-written, model m, accepted"
+
+
+def test_an_edit_keeps_every_tools_ask():
+    sample = saved(editing(ask=["day", "hang_up.why"], source="mine", tags=["a, b"]), **{"What the user says": "Hi"})
+    assert (sample.ask, sample.source, sample.tags) == (("day", "hang_up.why"), "mine", ("a, b",))
+    samples = editing(ask=["day", "hang_up.why"])
+    assert field(samples, "hang_up.why").value
+    assert saved(samples, guests=True).ask == ("book.day", "hang_up.why", "book.guests")
+
+
+def test_a_value_keeps_its_line_breaks():
+    samples = editing(expect=[{"tool": "book", "arguments": {"day": "  one\ntwo\n"}}])
+    assert field(samples, "day").attributes["tag"] == "textarea"
+    assert saved(samples, day="  one\nthree\n").expect[0].arguments == {"day": "  one\nthree\n"}
+
+
+def test_switching_the_tool_and_back_keeps_the_values():
+    samples = editing(expect=MAY)
+    fill(samples, "guests", "3")
+    fill(samples, "Tool", "hang_up")
+    assert saved(samples, Tool="book").expect == (("book", {"day": "May 1", "guests": 3}),)
+
+
+@pytest.mark.parametrize("arguments", [{"why": "x", "extra": [1]}, {"$any_of": [{"why": "x"}, {"why": "y"}]}])
+def test_an_edit_keeps_arguments_that_have_no_field(arguments):
+    tool = HANG_UP | {"parameters": HANG_UP["parameters"] | {"additionalProperties": True}}
+    samples = Samples(Suite([tool], [{"messages": "Bye", "expect": [{"tool": "hang_up", "arguments": arguments}]}]))
+    click(samples, "Edit")
+    assert saved(samples, Tags="a").expect[0].arguments == arguments
+
+
+def test_a_samples_own_tools_and_results_are_edited():
+    samples = editing(expect=MAY, results={"book": "7"})
+    fill(samples, "Give a lookup a result", "hang_up")
+    click(samples, "Save sample", **{"Result of hang_up": '{"done": tru'})
+    assert "the result of hang_up" in text(samples)
+    click(samples, "Save sample", **{"Result of hang_up": "Done", "Tools sent": "hang_up"})
+    assert "which its `offer` leaves out" in text(samples)
+    sample = saved(samples, **{"Tools sent": "hang_up, book"})
+    assert (sample.offer, sample.results) == (("hang_up", "book"), {"book": "7", "hang_up": "Done"})
+
+
+def test_the_owner_learns_which_sample_was_saved():
+    told, owner = [], Samples(bookings(2)).page
+    form = LabelForm(owner, on_saved=told.append)
+    for sample in (owner.state.suite.samples[0], Sample(messages=[{"role": "user", "content": "Hi"}], proposed=())):
+        form.begin(sample, "typed")
+        form._save()
+    assert told == ["s1", "#3"]

@@ -8,7 +8,7 @@ from toolkit.messages import calls_of, text_of
 from toolkit.schema.keywords import CONSTRAINTS
 from toolkit.schema.tool import Parameter
 from toolkit.schema.validation import Validator, Violation
-from toolkit.widgets.markup import Html, chip, el, hint, table
+from toolkit.widgets.markup import Html, chip, el, hint, joined, table
 from toolkit.words import clipped
 
 _CHECKED = {"enum", "const", "format"}.union(*CONSTRAINTS.values()) - {"items"}
@@ -28,16 +28,20 @@ def bubble(message: Json) -> Html:
 
 def call_card(name: str, arguments: Json, validator: Validator | None) -> Html:
     """A call, and for each argument the constraints that it keeps or breaks."""
+    return el("div.call", checked_call(name, arguments, validator))
+
+
+def checked_call(name: str, arguments: Json, validator: Validator | None) -> Html:
     if not validator:
-        return el("div.call", el("code", name), chip("no such tool", "bad"), el("pre.listing", to_json(arguments, 2)))
+        title = el("div.actions", el("code", name), chip("no such tool", "bad"))
+        return joined(title, el("pre.listing", to_json(arguments, 2)))
     broken, known = validator.violations(arguments), validator.tool.root.children
     rows = (
         (el("code", key), el("code.value", to_json(value)), _checks(key, known, broken))
         for key, value in arguments.items()
     )
     verdict = chip("breaks the schema", "bad") if broken else chip("valid", "good")
-    return el(
-        "div.call",
+    return joined(
         el("div.actions", el("code", el("b", name)), verdict),
         table([], rows) if arguments else hint("No arguments"),
         (el("div.finding.bad", each.message) for each in broken if not each.at),

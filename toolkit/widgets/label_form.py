@@ -1,4 +1,4 @@
-"""One sample and its label, in a form made from the schema. What is typed stays text until the sample is saved."""
+"""One sample in a form: its conversation, its label, and the tools and results that go with it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,84 +6,24 @@ from typing import Any
 
 from toolkit.errors import ParamlabError, located
 from toolkit.files import Json, parse_json, to_json
-from toolkit.messages import Call
-from toolkit.schema.keywords import listed
-from toolkit.schema.tool import Parameter, candidates
+from toolkit.schema.tool import candidates
 from toolkit.suite import Sample
-from toolkit.suite.cells import as_typed, typed
-from toolkit.suite.matchers import matcher_name
-from toolkit.widgets.chat import conversation
+from toolkit.widgets.arguments import Expected
 from toolkit.widgets.labels import relabelled, with_sample
-from toolkit.widgets.markup import Choice, Field, Html, Text, Tick, attribute, button, el, hint, joined
+from toolkit.widgets.markup import Choice, Field, Html, Text, Tick, attribute, button, el, hint, row
 from toolkit.widgets.page import Page
+from toolkit.widgets.turns import Conversation
+from toolkit.widgets.turns_editor import TurnsEditor
 
 KINDS = {"call": "Call a tool", "ask": "Ask for a missing value", "none": "Make no call", "draft": "Not decided yet"}
-LONG_VALUE = 28  # the characters from which a field takes a whole line
-ABSENT: Any = object()  # a value that is not given, since None is JSON's null
 
-_ABOUT = [attribute("kind", "The model should", Choice(KINDS)), attribute("tags", "Tags", Text())]
-_WORDS = attribute("messages", "What the user says", Text(rows=2))
-_MESSAGES = attribute("messages", "Messages", Text(rows=10), look="unlabelled")
+_ABOUT = [
+    attribute("choice", "The model should", Choice(KINDS), look="kind"),
+    attribute("tags", "Tags", Text(), look="wide"),
+]
+_TOOL = attribute("tool", "Tool", Choice(lambda call: list(call.tools)), look="unlabelled.picker")
+_OFFER = attribute("offer", "Tools sent", Text("All of them, or else names with commas between"))
 _ADVICE = 'Leave a field empty where no value should be given. A matcher such as {"$any_of": ["a", "b"]} is a value.'
-
-
-class Argument:
-    """A value in the form: one field or, for an object or a list of objects, its `parts`. A call is the root's."""
-
-    def __init__(self, parameter: Parameter, given: Any = ABSENT, place: str = "") -> None:
-        self.parameter, self.given, self.place = parameter, given, place
-        self.text = self._first_text = "" if given is ABSENT else as_typed(given)
-        self.parts: list[Argument] = []
-        elements = [] if given is ABSENT else given
-        if not place or _is_object(parameter, given):
-            for name, child in parameter.children.items():
-                value = ABSENT if given is ABSENT else given.get(name, ABSENT)
-                self.parts.append(Argument(child, value, f"{place}.{name}" if place else name))
-        elif parameter.item and isinstance(elements, list):
-            elements = [*elements, ABSENT]  # a blank row, to type in
-            if all(_is_object(parameter.item, element) for element in elements):
-                for element in elements:
-                    self.add_row(element)
-
-    def add_row(self, element: Any = ABSENT) -> None:
-        self.parts.append(Argument(self.parameter.element, element, f"{self.place}[{len(self.parts) + 1}]"))
-
-    def value(self) -> Any:
-        if self.parts or not self.place:
-            found = [(part.parameter.name, value) for part in self.parts if (value := part.value()) is not ABSENT]
-            whole = [value for _, value in found] if self.parameter.item else dict(found)
-            # An empty one counts only if it came so.
-            return whole if whole or whole == self.given or not self.place else ABSENT
-        is_mistyped = isinstance(self.given, str) and self.parameter.type not in ("string", "")
-        if self.text == self._first_text and not is_mistyped:
-            return self.given
-        with located(self.parameter.path):
-            return typed(self.text, self.parameter) if self.text.strip() else ABSENT
-
-    def html(self) -> Html:
-        parameter = self.parameter
-        if self.parts and parameter.item:
-            more = button(f"+ More {parameter.name}", self.add_row, look="quiet")
-            return joined((el("div.fields.whole", part.html()) for part in self.parts), el("div.whole", more))
-        if self.parts or not self.place:
-            return joined(part.html() for part in self.parts)
-        choices = [True, False] if parameter.type == "boolean" else listed(parameter.schema, "enum")
-        control = Text(_placeholder(parameter), suggestions=[as_typed(choice) for choice in choices])
-        looks = {"needed": parameter.required, "whole": len(self._first_text) > LONG_VALUE}
-        look = ".".join(name for name, fits in looks.items() if fits)
-        return attribute("text", self.place, control, look=look, tip=parameter.description).html(self)
-
-
-def _is_object(parameter: Parameter, value: Any) -> bool:
-    """Whether it is shown as its children's fields. Under a matcher it is one field of JSON."""
-    is_plain = value is ABSENT or (isinstance(value, dict) and not matcher_name(value))
-    return bool(parameter.children) and not parameter.item and is_plain
-
-
-def _placeholder(parameter: Parameter) -> str:
-    if "default" in parameter.schema:
-        return f"default: {as_typed(parameter.schema['default'])}"
-    return "a list, with commas" if parameter.item else str(parameter.schema.get("format") or parameter.type)
 
 
 class LabelForm(Page):
@@ -95,88 +35,150 @@ class LabelForm(Page):
 
     def begin(self, sample: Sample, source: str) -> None:
         """`source` is recorded with the label, if that changes."""
-        state = self.state
         self.is_open, self.sample, self.source = True, sample, source
-        self.tools = state.suite.tools_by_name  # the fields stay those of this moment
-        self.messages, self.tags = _editable(sample), ", ".join(sample.tags)
-        self.is_json = self.messages != sample.last_words
-        asked = [found for path in sample.ask for found in candidates(state.suite.tools, path)]
+        self.tools = self.state.suite.tools_by_name  # the fields stay those of this moment
+        self.tags, self.offer = ", ".join(sample.tags), ", ".join(sample.offer)
+        self.results = {tool: to_json(result) for tool, result in sample.results.items()}
+        self._editor = TurnsEditor(self, Conversation(sample.messages))
+        if not sample.messages:
+            self._editor.conversation.add("user")
+        asked = [found for path in sample.ask for found in candidates(self.state.suite.tools, path)]
         self.asked = {parameter.path: True for _, parameter in asked}
-        usual = next((tool for tool, _ in asked), state.selected[0])
+        usual = next((tool for tool, _ in asked), self.state.selected[0]).name
         calls = sample.proposed if sample.is_draft else sample.expect
-        self.calls = [Argument(self.tools.get(call.tool, usual).root, call.arguments) for call in calls or ()]
-        self.calls = self.calls or [Argument(usual.root)]
-        self.kind = "none" if calls == () else "call"
-        if sample.ask:
-            self.kind = "ask"
+        self.calls = [Expected(self.tools, name if name in self.tools else usual, given) for name, given in calls or ()]
+        self.calls = self.calls or [Expected(self.tools, usual)]
+        self.kind = "ask" if sample.ask else "none" if calls == () else "call"
+        self.choice = "draft" if sample.id and sample.is_draft else self.kind
+
+    @property
+    def choice(self) -> str:
+        """A draft is undecided until the user chooses a kind of label, or edits the one that is proposed."""
+        return "draft" if self._undecided == self._typed_label() else self.kind
+
+    @choice.setter
+    def choice(self, choice: str) -> None:
+        self._undecided = self._typed_label() if choice == "draft" else None
+        self.kind = self.kind if choice == "draft" else choice
+
+    def _typed_label(self) -> object:
+        return [(call.tool, call.arguments.texts()) for call in self.calls], self._ticked()
+
+    def _ticked(self) -> tuple[str, ...]:
+        return tuple(path for path, is_asked in self.asked.items() if is_asked)
 
     def draw(self) -> Any:
-        if self.is_json:
-            box = el("details.aside", el("summary", "Edit the messages as JSON"), _MESSAGES.html(self))
-            parts = [conversation(self.sample.messages), box]
-        else:
-            parts = [_WORDS.html(self)]
-        parts.append(el("div.fields", (field.html(self) for field in _ABOUT)))
-        buttons = [
+        is_draft = self.choice == "draft"
+        buttons = el(
+            "div.actions",
             button("Save sample", self._save, look="primary", key="enter"),
             button("Cancel", self._close, key="escape"),
-        ]
+            is_draft and button("Save with this label", self._accept),
+            hint("It stays a draft, and is not scored." if is_draft else "Shift+Enter starts a new line."),
+        )
+        first = ".wb-expected :is(input, textarea)" if self.kind != "none" else ".wb-kind select"
+        return el(
+            "div.card.stack.form",
+            self._editor.html(),
+            row(self, _ABOUT),
+            el("div.stack.tight.expected", self._label()),
+            self._tools_and_results(),
+            buttons,
+            data_focus=first if self.sample.messages or self.sample.vars else "textarea",
+            data_submits=True,
+        )
+
+    def _label(self) -> Any:
         if self.kind == "call":
-            parts += [*(self._call(call, call.html()) for call in self.calls), hint(_ADVICE)]
-            buttons.append(button("+ Another call", self._add_call, look="quiet"))
+            yield (self._call(call, call.arguments.html()) for call in self.calls)
+            yield el("div.actions", button("+ Another call", self._add_call, look="quiet"), hint(_ADVICE))
         elif self.kind == "ask":
-            parts.append(self._call(self.calls[0], joined(map(self._ask, self.calls[0].parameter.leaves))))
-        first = ".wb-call input" if self.sample.messages else "textarea"
-        return el("div.card.stack", parts, el("div.actions", buttons), data_focus=first)
+            own = {leaf.path: ".".join(leaf.keys) for leaf in self.calls[0].arguments.parameter.leaves}
+            others = {path: path for path in self.asked if path not in own}
+            yield self._call(self.calls[0], (self._ask(path, name) for path, name in (own | others).items()))
+        elif self.choice == "draft":
+            yield el("div.call", "No call")
 
-    def _call(self, call: Argument, fields: Html) -> Html:
-        tool = Field("Tool", Choice(list(self.tools)), _tool_name, self._choose_tool, look="unlabelled.picker")
-        remove = len(self.calls) > 1 and button("Remove", self._remove_call, call, look="quiet")
-        return el("div.call", el("div.actions", tool.html(call), remove), el("div.fields", fields))
+    def _call(self, call: Expected, fields: Any) -> Html:
+        is_one_of_several = self.kind == "call" and len(self.calls) > 1
+        remove = is_one_of_several and button("Remove", self._remove_call, call, look="quiet")
+        return el("div.call", el("div.actions", _TOOL.html(call), remove), el("div.fields", fields), data_name=id(call))
 
-    def _ask(self, leaf: Parameter) -> Html:
-        def tick(form: LabelForm, is_asked: bool) -> None:
-            form.asked[leaf.path] = is_asked
+    def _ask(self, path: str, name: str) -> Html:
+        def tick(_: object, is_asked: bool) -> None:
+            self.asked[path] = is_asked
 
-        return Field(".".join(leaf.keys), Tick(), lambda form: form.asked.get(leaf.path), tick).html(self)
-
-    def _choose_tool(self, call: Argument, name: str) -> None:
-        blank = Argument(self.tools[name].root)
-        call.parameter, call.parts, self.asked = blank.parameter, blank.parts, {}
+        return Field(name, Tick(), lambda _: self.asked.get(path), tick).html(self.calls[0].arguments)
 
     def _add_call(self) -> None:
-        self.calls.append(Argument(self.calls[-1].parameter))
+        self.calls.append(Expected(self.tools, self.calls[-1].tool))
+        self.aim(f'[data-name="{id(self.calls[-1])}"] select')
 
-    def _remove_call(self, call: Argument) -> None:
+    def _remove_call(self, call: Expected) -> None:
         self.calls.remove(call)
 
-    def _finished(self) -> Sample:
-        tags = dict.fromkeys(tag.strip() for tag in self.tags.split(",") if tag.strip())
-        sample = replace(self.sample, messages=self._messages(), tags=tuple(tags), expect=None, ask=())
-        if not sample.messages and not sample.vars:
-            raise ParamlabError("Write what the user says.")
-        if self.kind == "call":
-            return replace(sample, expect=tuple(Call(_tool_name(call), call.value()) for call in self.calls))
-        if self.kind == "ask":
-            if not any(self.asked.values()):
-                raise ParamlabError("Tick what the model should ask for.")
-            return replace(sample, ask=tuple(path for path, is_asked in self.asked.items() if is_asked))
-        return replace(sample, expect=()) if self.kind == "none" else sample
+    def _tools_and_results(self) -> Html:
+        others = {"": "Choose a tool"} | {name: name for name in self.tools if name not in self.results}
+        add = Field("Give a lookup a result", Choice(others), lambda _: "", LabelForm._add_result)
+        fields = el("div.stack.tight", _OFFER.html(self), map(self._result, self.results), add.html(self))
+        summary = el("summary", "This sample's own tools and lookup results")
+        return el("details.aside", summary, fields, open=bool(self.sample.offer or self.sample.results))
+
+    def _result(self, tool: str) -> Html:
+        def write(results: dict[str, str], text: str) -> None:
+            results[tool] = text
+
+        control = Text("JSON or text. If it is empty, the suite's result is used.", rows=2)
+        return Field(f"Result of {tool}", control, lambda it: it[tool], write, look="code.own").html(self.results)
+
+    def _add_result(self, tool: str) -> None:
+        if tool:
+            self.results.setdefault(tool, "")
+            self.aim(".wb-own:not(:has(+ .wb-own)) textarea")
 
     def _messages(self) -> list[Json]:
-        if self.messages == _editable(self.sample):
-            return self.sample.messages
-        if not self.messages.strip():
-            return []
-        return Sample.of({"messages": parse_json(self.messages) if self.is_json else self.messages}).messages
+        messages = self._editor.conversation.checked()
+        if not messages and not self.sample.vars:
+            raise ParamlabError("Write what the user says.")
+        if messages and messages != self.sample.messages and messages[-1]["role"] not in ("user", "tool"):
+            raise ParamlabError("End with a user's turn or a call's result. The label is the reply that comes next.")
+        return messages
+
+    def _labelled(self, sample: Sample) -> Sample:
+        if self.choice == "draft":
+            return sample if sample.is_draft else replace(sample, expect=None, ask=(), proposed=None)
+        ask = self._asks() if self.kind == "ask" else ()
+        calls = tuple(call.call() for call in self.calls) if self.kind == "call" else ()
+        labelled = replace(sample, expect=None if ask else calls, ask=ask)
+        if not sample.is_draft and labelled == sample:
+            return sample
+        is_as_proposed = sample.id and sample.is_draft and (calls, ask) == (self.sample.proposed, self.sample.ask)
+        return relabelled(labelled, self.sample.accepted().source if is_as_proposed else self.source)
+
+    def _asks(self) -> tuple[str, ...]:
+        if not (ticked := self._ticked()):
+            raise ParamlabError("Tick what the model should ask for.")
+        before = [each.path for path in self.sample.ask for _, each in candidates(self.state.suite.tools, path)]
+        is_untouched = tuple(before) == ticked and len(before) == len(self.sample.ask)
+        return self.sample.ask if is_untouched else ticked  # a path may have been written without its tool
+
+    def _accept(self) -> None:
+        self.choice = self.kind
+        self._save()
 
     def _save(self) -> None:
-        sample, suite = self._finished(), self.state.suite
-        stored = next((each for each in suite.samples if each.id == sample.id), Sample())
-        if not sample.is_draft and (sample.expect, sample.ask) != (stored.expect, stored.ask):
-            sample = relabelled(sample, self.source)
+        suite = self.state.suite
+        stored = next((each for each in suite.samples if each.id == self.sample.id), self.sample)
+        edited = replace(
+            stored,
+            messages=self._messages(),
+            tags=_names(self.tags, self.sample.tags),
+            offer=_names(self.offer, self.sample.offer),
+            results={tool: _result(tool, text) for tool, text in self.results.items() if text.strip()},
+        )
+        sample = self._labelled(edited)
         self.state.change(with_sample(suite, sample))
-        self._owner.say("The sample is in the suite.")
+        self._owner.say(f"The sample is in the suite{', as a draft' if sample.is_draft else ''}.")
         self._close()
         self._on_saved(sample.id or self.state.suite.samples[-1].id)
 
@@ -184,10 +186,18 @@ class LabelForm(Page):
         self.is_open = False
 
 
-def _tool_name(call: Argument) -> str:
-    return call.parameter.name
+def _names(text: str, before: tuple[str, ...]) -> tuple[str, ...]:
+    if text == ", ".join(before):  # one of them may hold a comma
+        return before
+    return tuple(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))
 
 
-def _editable(sample: Sample) -> str:
-    messages = sample.written().get("messages", "")
-    return messages if isinstance(messages, str) else to_json(messages, 2)
+def _result(tool: str, text: str) -> Any:
+    """JSON, or else plain text. What starts like JSON is taken for a slip."""
+    try:
+        with located(f"the result of {tool}"):
+            return parse_json(text)
+    except ParamlabError:
+        if text.lstrip().startswith(("{", "[")):
+            raise
+        return text

@@ -4,33 +4,39 @@ from typing import Any
 
 from toolkit.errors import ParamlabError
 from toolkit.files import Json, to_json
-from toolkit.messages import answered
+from toolkit.messages import checked_messages
 from toolkit.models import Model
-from toolkit.models.exchange import Request
+from toolkit.models.exchange import Reply, Request
 from toolkit.runs.replies import Malformed, usable_calls
 from toolkit.runs.runner import Round, Runner
 from toolkit.schema.offer import Offer
 from toolkit.schema.validation import Validator
 from toolkit.schema.variant import BASELINE
 from toolkit.suite import Sample, Suite
-from toolkit.widgets.chat import bubble, call_card
+from toolkit.widgets.chat import checked_call
 from toolkit.widgets.label_form import LabelForm
+from toolkit.widgets.labels import TYPED
 from toolkit.widgets.markup import Choice, Html, Text, attribute, button, el, empty, joined, row
 from toolkit.widgets.model_picker import ModelPicker, reply_of, waiting_for
 from toolkit.widgets.page import Page
 from toolkit.widgets.state import State
+from toolkit.widgets.turns import Conversation, Turn
+from toolkit.widgets.turns_editor import TurnsEditor, fill_result
 from toolkit.words import clipped
 
 _COMPOSER = [
-    attribute("message", "Message", Text("What a user would say", live=True), look="widest"),
+    attribute("message", "Message", Text("What a user would say", rows=2), look="widest"),
     attribute("variant", "Under", Choice(lambda page: page.variants), applies=lambda page: page.state.suite.variants),
 ]
+_MESSAGE = '[name="Message"]'
+_ADVICE = "Write what a user would, and see the call, the constraints that it keeps and the request behind it."
 
 
 class PlaygroundPage(Page):
     message, variant = "", BASELINE
-    _pending = ""  # the message that awaits its reply
-    _notice = ""  # what is holding that up
+    _is_waiting = False
+    _notice = ""  # what is holding the reply up
+    _last_chat: Conversation | None = None
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
@@ -39,39 +45,68 @@ class PlaygroundPage(Page):
 
     @property
     def value(self) -> list[Json]:
+        if (messages := self._chat.messages()) != self._messages:  # the same list, for as long as it says the same
+            self._messages = messages
         return self._messages
 
     def assign(self, value: list[Json]) -> None:
-        self._messages = value
-        self._turns: list[Html] = []
+        self._open(Conversation(checked_messages(value) if value else []))
+        self._messages: list[Json] = value
+
+    def _open(self, chat: Conversation) -> None:
+        self._chat, self._editor = chat, TurnsEditor(self, chat)
+        self._malformed = Html()  # the latest reply, if it could not be used. It is no part of the chat.
+
+    @property
+    def _is_models_turn(self) -> bool:
+        return bool(self.value) and self.value[-1]["role"] in ("user", "tool")
 
     def draw(self) -> Any:
+        if self._form.is_open:
+            return self._form.html()
         self.variants = [BASELINE, *self.state.suite.variants]
         self.variant = self.variant if self.variant in self.variants else BASELINE
-        turns = list(self._turns)
-        if self._pending:
-            turns.append(bubble({"role": "user", "content": self._pending}))
-            turns.append(el("div.bubble.waiting", self._notice or waiting_for(self.state.model)))
-        advice = "Write what a user would, and see the call, the constraints that it keeps and the request behind it."
-        yield self._picker.html(), el("div.chat", turns) if turns else empty("Try your schema", advice)
-        if self._form.is_open:
-            yield self._form.html()
-        elif self._pending:
-            yield row(self, _COMPOSER, button("Stop", self._runner.abandon, look="danger"))
+        is_blank = not self._chat.turns
+        if self._is_waiting:
+            last = el("div.bubble.waiting", self._notice or waiting_for(self.state.model))
+            send, buttons = button("Stop", self._runner.abandon, look="danger"), []
         else:
-            yield row(self, _COMPOSER, button("Send", self._send, look="primary", key="enter"))
-            keep = button("Turn into a sample", self._keep, disabled=not turns)
-            yield el("div.row", keep, button("New chat", self.assign, [], disabled=not turns))
+            last = empty("Try your schema", _ADVICE) if is_blank else self._malformed
+            send = button("Send", self._send, look="primary", key="enter")
+            buttons = [
+                button("Let the model go on", self._ask, disabled=not self._is_models_turn),
+                button("Turn into a sample", self._keep, disabled=not self.value),
+                button("Back to the last chat", self._go_back, self._last_chat)
+                if is_blank and self._last_chat
+                else button("New chat", self._clear, disabled=is_blank),
+            ]
+        chat = self._editor.html(last, is_frozen=self._is_waiting), row(self, _COMPOSER, send), el("div.row", buttons)
+        return self._picker.html(), el("div.stack.playground", chat, data_submits=True, data_focus=_MESSAGE)
+
+    def _clear(self) -> None:
+        self._last_chat = self._chat
+        self.assign([])
+        self.aim(_MESSAGE)
+
+    def _go_back(self, chat: Conversation) -> None:
+        self._open(chat)
 
     def _send(self) -> None:
-        if not (text := self.message.strip()):
+        """With nothing typed, as after Enter in a result, the model goes on."""
+        if not self.message.strip() and not self._is_models_turn:
             raise ParamlabError("Write a message first.")
+        self._ask(self.message.strip())
+
+    def _ask(self, text: str = "") -> None:
         suite = self.state.suite.select(variants=[self.variant])
         suite.with_samples([]).check()  # a faulty label is no reason not to chat
         offer = Offer(suite.tools, suite.variant(self.variant))
-        self._pending, self.message = text, ""
+        self._chat.checked()
+        said = self._chat.add("user", text) if text else None
+        self._is_waiting, self._malformed, self.message = True, Html(), "" if text else self.message
         self._runner.resume()
-        self.in_background(self._ask, suite, offer, [*self._messages, {"role": "user", "content": text}])
+        self.aim(_MESSAGE)
+        self.in_background(self._take_turn, self.state.model, suite, offer, self._chat, said)
 
     def _watch(self, current: Round) -> None:
         while not current.over.wait(0.25):
@@ -79,41 +114,60 @@ class PlaygroundPage(Page):
                 with self.state.acting():
                     self._notice = current.notice
 
-    def _ask(self, suite: Suite, offer: Offer, asked: list[Json]) -> None:
+    def _take_turn(self, model: Model, suite: Suite, offer: Offer, chat: Conversation, said: Turn | None) -> None:
         try:
-            self._take_turn(self.state.model, suite, offer, asked)
+            _ = suite.previews  # first, so that a fault there costs no call
+            messages = suite.conversation(Sample("chat", chat.messages()), offer.variant.system)
+            request = Request(offer.wire, offer.translate_history(messages))
+            reply = reply_of(self._runner, model, request)
+            body = model.body(request) | model.written()["settings"]
+            exact = _folded(f"The exact request ({offer.variant.name})", body)
+            try:
+                with self.state.lock:
+                    turn = _add_reply(chat, reply, suite, offer)
+                    turn.author, turn.notes = model.label, exact
+            except Malformed as reason:
+                self._malformed = el("div.turn", _unusable(reply, reason), exact)
         except ParamlabError:
-            self.message = self.message or self._pending
+            if said and not self.message:  # the message is given back, to be sent again
+                with self.state.lock:
+                    chat.turns.remove(said)
+                    self.message = said.words.written()["content"]
             raise
         finally:
             with self.state.acting():
-                self._pending = self._notice = ""
-
-    def _take_turn(self, model: Model, suite: Suite, offer: Offer, asked: list[Json]) -> None:
-        previews = suite.previews  # first, so that a fault there costs no call
-        messages = suite.conversation(Sample("chat", asked), offer.variant.system)
-        request = Request(offer.wire, offer.translate_history(messages))
-        reply = reply_of(self._runner, model, request)
-        shown = [bubble(asked[-1]), reply.text and bubble({"role": "assistant", "content": reply.text})]
-        try:
-            as_sent = usable_calls(reply, offer)
-        except Malformed as reason:
-            as_sent = []
-            shown.append(el("div.finding.bad", f"Malformed: {reason}"))
-        for name, given in as_sent:
-            shown.append(call_card(name, given, Validator(offer.sent[name]) if name in offer.sent else None))
-        calls = tuple(map(offer.restore, as_sent))
-        effects = [previews.of(call.tool, call.arguments) for call in calls]
-        shown += [_folded(f"The {kind} it would send", each[kind], is_open=True) for each in effects for kind in each]
-        body = model.body(request) | model.written()["settings"]
-        self._turns.append(joined(shown, _folded(f"The exact request ({offer.variant.name})", body)))
-        # Servers refuse a history in which a call has no result, so each gets its search's or a plain "ok".
-        results = [effect.get("search", {"ok": True}) for effect in effects]
-        self._messages = [*asked, *answered(reply.text, calls, results, len(asked))]
-        self._latest = Sample(messages=asked, proposed=calls), f"playground, from {model.label}"
+                self._is_waiting, self._notice = False, ""
 
     def _keep(self) -> None:
-        self._form.begin(*self._latest)
+        """The last reply is the proposed label, and all before it the sample. A chat may also end with no reply."""
+        messages, (*_, last) = self._chat.checked(), self._chat.spoken()
+        if last.role != "assistant" or self._malformed:
+            self._form.begin(Sample(messages=messages), TYPED)
+        else:
+            sample = Sample(messages=messages[: -len(last.messages())], proposed=tuple(e.call() for e in last.calls))
+            self._form.begin(sample, f"playground, from {last.author}" if last.author else TYPED)
+
+
+def _add_reply(chat: Conversation, reply: Reply, suite: Suite, offer: Offer) -> Turn:
+    """The reply as a turn in the baseline's names, with a result for each call. Servers refuse a call without one."""
+    as_sent = usable_calls(reply, offer)
+    calls = [offer.restore(call) if call.tool in offer.sent else call for call in as_sent]
+    previews = [suite.previews.of(*call) for call in calls]
+    turn = chat.add("assistant", reply.text)
+    for (name, given), call, effects in zip(as_sent, calls, previews, strict=True):
+        exchange = chat.add_call(turn, call)
+        fill_result(exchange, suite, effects.get("search"))
+        exchange.verdict = joined(
+            checked_call(name, given, Validator(offer.sent[name]) if name in offer.sent else None),
+            (_folded(f"The {kind} it would send", effects[kind], is_open=kind != "search") for kind in effects),
+        )
+    return turn
+
+
+def _unusable(reply: Reply, reason: Malformed) -> Any:
+    yield el("div.finding.bad", f"Malformed: {reason} It is left out of the chat.")
+    if raw := "\n".join(filter(None, [reply.text, *map(str, reply.calls)])):
+        yield el("pre.listing", clipped(raw, 4000))
 
 
 def _folded(title: str, value: Any, *, is_open: bool = False) -> Html:

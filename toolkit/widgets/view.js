@@ -180,7 +180,9 @@ function render({ model, el }) {
       return (name === "s" || !isText(target)) && buttonFor(`mod+${shiftKey ? "shift+" : ""}${name}`, target);
     }
     if (name === "enter" && target.matches("button, [data-cell]")) return target;
-    if (name === "enter") return !target.matches("textarea, summary, a, [type=file]") && buttonFor(name, target);
+    // Inside `data-submits`, as in a chat, a new line takes Shift+Enter.
+    const breaksLine = target.matches("textarea") && (shiftKey || !target.closest("[data-submits]"));
+    if (name === "enter") return !breaksLine && !target.matches("summary, a, [type=file]") && buttonFor(name, target);
     return (name === "escape" || !isField(target)) && buttonFor(name, target);
   };
   el.addEventListener("keydown", (event) => {
