@@ -54,7 +54,8 @@ def test_a_new_sample_has_several_turns():
     click(samples, "+ Call and result", **{USER: "A table for Ada"})
     fill(samples, "Tool called", "find_guest")
     click(samples, "+ Assistant turn", Arguments='{"name": "Ada",')
-    click(samples, "Save sample", **{"What the assistant says": "Which day?", "day": "May 1"})
+    fields(samples, "What the assistant says")[1].value = "Which day?"
+    click(samples, "Save sample", day="May 1")
     assert "the arguments of find_guest" in text(samples)
     click(samples, "Save sample", Arguments='{"name": "Ada",}')
     assert "End with a user's turn" in text(samples)

@@ -34,6 +34,7 @@ _ADVICE = "Write what a user would, and see the call, the constraints that it ke
 
 class PlaygroundPage(Page):
     message, variant = "", BASELINE
+    _messages: list[Json]
     _is_waiting = False
     _notice = ""  # what is holding the reply up
     _last_chat: Conversation | None = None
@@ -51,7 +52,7 @@ class PlaygroundPage(Page):
 
     def assign(self, value: list[Json]) -> None:
         self._open(Conversation(checked_messages(value) if value else []))
-        self._messages: list[Json] = value
+        self._messages = value
 
     def _open(self, chat: Conversation) -> None:
         self._chat, self._editor = chat, TurnsEditor(self, chat)
