@@ -7,7 +7,7 @@ import pytest
 from kit import cities, gold
 from server import Raw
 
-from toolkit import Model, Run, run
+from toolkit import Model, Run, improve, run
 
 
 def test_the_progress_bar_ends_full(server, capsys):
@@ -39,3 +39,10 @@ def test_a_caution_that_nobody_reads_stops_no_run(unread):
 
 def test_a_progress_bar_that_nobody_reads_leaves_the_status(unread):
     assert unread("from toolkit.cli import main; raise SystemExit(main(['run', 's']))").returncode == 0
+
+
+def test_the_bar_of_improve_names_its_stage_and_counts_all_its_calls(server, capsys):
+    server.script = lambda seen: sleep(0.35) or gold(seen)
+    improve(cities(24), Model("m", base_url=server.url))
+    shown = capsys.readouterr().err
+    assert "Measuring the baseline (12 of at most 108 calls in all): 100%" in shown and "Confirming on held" in shown

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def draft(options: Namespace) -> int:
     from toolkit.drafting import Drafter
-    from toolkit.experiments.run import progress_bar
+    from toolkit.experiments.progress import progress_bar
     from toolkit.models.flags import models_from
     from toolkit.runs.runner import Runner
 

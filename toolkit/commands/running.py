@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 def run(options: Namespace) -> int:
     """It is `sweep` too, which differs only in its design."""
-    from toolkit.experiments.run import carry_out, caution, progress_bar
+    from toolkit.experiments.progress import progress_bar
+    from toolkit.experiments.run import carry_out, caution
     from toolkit.experiments.sweep import sweep_design
     from toolkit.models.flags import models_from
     from toolkit.report.result import holds_run
@@ -63,7 +64,7 @@ def _price_of_thinking(models: list["Model"]) -> list[str]:
 
 def improve(options: Namespace) -> int:
     from toolkit.experiments.improve import Improver
-    from toolkit.experiments.run import progress_bar
+    from toolkit.experiments.progress import progress_bar
     from toolkit.models.flags import models_from
     from toolkit.runs.runner import Runner
 

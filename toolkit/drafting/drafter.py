@@ -12,7 +12,7 @@ from toolkit.drafting.check import OMITS, READING, Reading
 from toolkit.drafting.speech import Speaker, today_in
 from toolkit.drafting.values import Values
 from toolkit.errors import ParamlabError, ServiceError, located, printable
-from toolkit.experiments.run import progress_bar
+from toolkit.experiments.progress import progress_bar
 from toolkit.files import Json
 from toolkit.messages import Call, is_system, text_of
 from toolkit.models import Model

@@ -7,8 +7,9 @@ from pathlib import Path
 from random import Random
 
 from toolkit.errors import ParamlabError
+from toolkit.experiments.progress import progress_bar
 from toolkit.experiments.proposals import proposals, weak_paths, writers_proposals, writers_request
-from toolkit.experiments.run import carry_out, progress_bar
+from toolkit.experiments.run import carry_out
 from toolkit.experiments.sweep import ARRAY_PATHS, ARRAY_WORDINGS, sweep_design
 from toolkit.models import Model
 from toolkit.report import Run
@@ -16,7 +17,7 @@ from toolkit.report.contents import IMPROVED
 from toolkit.runs.design import Arm, Design
 from toolkit.runs.plan import Estimate, Plan, as_model
 from toolkit.runs.replies import MOST_STEPS
-from toolkit.runs.runner import Runner
+from toolkit.runs.runner import Runner, Stage
 from toolkit.schema.tool import find
 from toolkit.scoring.analysis import Analysis, Miss
 from toolkit.scoring.grading import Grade
@@ -111,11 +112,13 @@ class Improver:
         edits = self._tuned(runner, self._tuning, self._budget - self._calls_to_confirm)
         name = self.suite.free_name(IMPROVED, edits) if edits else IMPROVED
         held = self._held.with_variant(name, edits) if edits else self._held
-        result = Run(replace(self._run(runner, held).record, tuned_on=len(self._tuning.samples)))
-        errors = result.analysis.wrong_parameters()
+        confirmed = self._run(runner, "Confirming on held-out samples", held)
+        result = Run(replace(confirmed.record, tuned_on=len(self._tuning.samples)))
+        errors, result.whole_suite, result.models = result.analysis.wrong_parameters(), self.suite, [self.model]
         if result.decision.action != "ship":
             return Improvement(self.suite, {}, result, errors, self._calls)
-        return Improvement(self.suite.with_variant(name, edits), edits, result, errors, self._calls, name)
+        result.whole_suite = self.suite.with_variant(name, edits)
+        return Improvement(result.whole_suite, edits, result, errors, self._calls, name)
 
     def _calls_a_round(self, samples: int, checks: int = 1) -> int:
         return (ARRAY_WORDINGS + checks) * samples + (ARRAY_PATHS if self.writer else 0)
@@ -127,7 +130,7 @@ class Improver:
     def _tuned(self, runner: Runner, suite: Suite, budget: int) -> Wordings:
         """The best wordings on these samples. In each round a sweep finds the leaders, and runs check them together."""
         edits: Wordings = {}
-        best, size = self._run(runner, suite), len(suite.samples)
+        best, size = self._run(runner, "Measuring the baseline", suite), len(suite.samples)
         untried = {path: proposals(suite, path, misses) for path, misses in weak_paths(best).items()}
         while self._calls + self._calls_a_round(size) <= budget:
             weak = [(path, misses) for path, misses in weak_paths(best).items() if untried.get(path)]
@@ -140,7 +143,7 @@ class Improver:
                 if not count or self._calls + size > budget:
                     break
                 combination = dict(list(leaders.items())[:count])
-                checked = self._run(runner, suite.edit(before | combination))
+                checked = self._run(runner, "Checking the best together", suite.edit(before | combination))
                 if _has_fewer_mistakes(checked, best):
                     best, edits = checked, before | combination
                 elif edits != before:  # leaving more out will not help either
@@ -152,6 +155,7 @@ class Improver:
     ) -> Wordings:
         """Sweep the next wordings of each weak path, taking them from `untried`. It gives the leaders."""
         if self.writer:
+            runner.stage = Stage("Writing wordings", self._calls, self._budget)
             replies = runner.ask(self.writer, *(writers_request(suite, path, weak[path]) for path in weak))
             self._calls += len(replies)
             if runner.why_stopped or all(reply.error for reply in replies):
@@ -161,9 +165,10 @@ class Improver:
                     untried[path].insert(2 * place, text)
         for slot in range(1, ARRAY_WORDINGS):
             suite = suite.with_variant(str(slot), {path: untried[path].pop(0) for path in weak if untried[path]})
-        return _leaders(self._run(runner, suite, sweep_design(suite, self.seed + self._calls)))
+        return _leaders(self._run(runner, "Trying wordings", suite, sweep_design(suite, self.seed + self._calls)))
 
-    def _run(self, runner: Runner, suite: Suite, design: Design | None = None) -> Analysis:
+    def _run(self, runner: Runner, stage: str, suite: Suite, design: Design | None = None) -> Analysis:
+        runner.stage = Stage(stage, self._calls, self._budget)
         result = carry_out(Plan(suite, self.model, design=design, strict=self.strict), runner)
         self._calls += len(result.record.trials)
         if result.record.stopped or result.analysis.is_empty:

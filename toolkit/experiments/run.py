@@ -4,18 +4,16 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from time import time
 
 from toolkit.errors import printable
+from toolkit.experiments.progress import progress_bar
 from toolkit.report import Run
 from toolkit.runs.design import partly_sent
 from toolkit.runs.plan import Estimate, Models, Plan
 from toolkit.runs.record import Record
-from toolkit.runs.runner import Round, Runner
+from toolkit.runs.runner import Runner
 from toolkit.scoring.verdicts import FEWEST_GROUPS
 from toolkit.suite import Suite
-
-SLOW_FIRST_REPLIES = 8  # they wait for the tools to be read, so they say nothing of the pace
 
 
 def run(
@@ -35,7 +33,7 @@ def run(
     If it is interrupted, the result holds what had arrived, and running it again sends only the rest.
     """
     plan = Plan(suite.select(variants=variants, limit=limit), model, repeats=repeats, strict=strict)
-    return run_plan(plan, cache=cache, max_cost=max_cost, progress=progress)
+    return run_plan(plan, suite, cache=cache, max_cost=max_cost, progress=progress)
 
 
 def estimate(
@@ -53,11 +51,13 @@ def estimate(
     return plan.estimate(use_cache=cache)
 
 
-def run_plan(plan: Plan, *, cache: bool, max_cost: float | None, progress: bool) -> Run:
+def run_plan(plan: Plan, whole: Suite, *, cache: bool, max_cost: float | None, progress: bool) -> Run:
     if progress and (warning := caution(plan)):
         with suppress(BrokenPipeError):
             print(printable(warning), file=sys.stderr)
-    return carry_out(plan, Runner(use_cache=cache, max_cost=max_cost, watch=progress_bar if progress else None))
+    result = carry_out(plan, Runner(use_cache=cache, max_cost=max_cost, watch=progress_bar if progress else None))
+    result.whole_suite = whole
+    return result
 
 
 def carry_out(plan: Plan, runner: Runner, *, verify: bool = False, salvage: Callable[[Run], None] | None = None) -> Run:
@@ -74,6 +74,7 @@ def carry_out(plan: Plan, runner: Runner, *, verify: bool = False, salvage: Call
 
     is_verified = verify or all(map(sent.is_verified, sent.jobs))
     result = Run(plan.record(sent), verified=None if is_verified else verified)
+    result.models = plan.models
     if sent.failure:
         if salvage and not result.analysis.is_empty:
             salvage(result)
@@ -108,29 +109,3 @@ def _too_few(suite: Suite) -> str:
     if not thin or not labelled:
         return ""
     return f"Too few samples ever to reach a verdict on {', '.join(thin)}: a tool needs {FEWEST_GROUPS} that differ."
-
-
-def progress_bar(current: Round) -> None:
-    if current.over.wait(0.3):
-        return
-    from tqdm.auto import tqdm
-
-    names = printable(", ".join(model.label for model in current.jobs))
-    counts = "{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total}"
-    with (
-        suppress(BrokenPipeError),
-        tqdm(desc=names, total=current.total, initial=len(current.arrived), bar_format=counts, smoothing=0) as bar,
-    ):
-        said = {""}
-        while not current.over.wait(0.1):
-            if (notice := current.notice) not in said:
-                said.add(notice)
-                bar.write(notice, file=sys.stderr)
-            if bar.n == bar.initial:  # the time to download and load a model is no part of its pace
-                bar.start_t = bar.last_print_t = time()
-            elif bar.n > bar.initial + SLOW_FIRST_REPLIES:
-                bar.bar_format = counts + " [{elapsed}<{remaining}]"
-            bar.total = current.total  # lookups add to it
-            bar.update(max(0, current.progress - bar.n))
-        bar.total = current.total
-        bar.update(len(current.arrived) - bar.n)

@@ -35,7 +35,7 @@ def sweep(
     """
     chosen = suite.select(variants=variants, limit=limit)
     plan = Plan(chosen, model, design=sweep_design(chosen, seed), repeats=repeats, strict=strict)
-    return run_plan(plan, cache=cache, max_cost=max_cost, progress=progress)
+    return run_plan(plan, suite, cache=cache, max_cost=max_cost, progress=progress)
 
 
 def sweep_design(suite: Suite, seed: int = 0) -> Sweep:

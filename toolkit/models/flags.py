@@ -11,7 +11,7 @@ from toolkit.models.model import Model
 
 _PAIRS = {"--set": "NAME=VALUE, as in temperature=0", "--header-env": "NAME=VAR, as in x-team=TEAM_ID"}
 _SECRETS = ("--api-key-env", "--header-env")
-_NOT_SENT = signature(Model.__init__).parameters.keys() - {"label", "settings"}
+NOT_SENT = signature(Model.__init__).parameters.keys() - {"label", "settings"}
 
 
 class _Given(NamedTuple):
@@ -73,7 +73,7 @@ def _named(flag: str, text: Any) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not equals:
         raise ParamlabError(f"{flag} takes {_PAIRS[flag]}.")
-    if flag == "--set" and name in _NOT_SENT:
+    if flag == "--set" and name in NOT_SENT:
         raise ParamlabError(f"--set does not take `{name}`, which is no setting to send. See --help for the flags.")
     return name.lower() if flag == "--header-env" else name, value
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from toolkit.errors import ParamlabError, printable, refuse_unknown
 from toolkit.files import to_json, write_text, writing
+from toolkit.models import Model
 from toolkit.report import summary, tables, text
 from toolkit.report.contents import Report
 from toolkit.runs.record import Record
@@ -39,6 +40,9 @@ class Run:
     def __init__(self, record: Record, *, verified: Callable[[], Record] | None = None) -> None:
         """`verified` gives the same run on the model that answers today, where the cache leaves that in doubt."""
         self._verified = verified
+        # For a Workbench to go on from: the suite that the run's is a part of, and the models. No file holds them.
+        self.whole_suite = record.suite
+        self.models: list[Model] = []
         self._hold(record)
 
     def _hold(self, record: Record) -> None:
@@ -167,7 +171,9 @@ class Run:
         relabelled = self.suite.with_samples(samples).with_settings(presence_only=sorted(paths) or None)
         verify = self._verified
         verified = (lambda: replace(verify(), suite=relabelled)) if verify else None
-        return Run(replace(self.record, suite=relabelled.check()), verified=verified)
+        run = Run(replace(self.record, suite=relabelled.check()), verified=verified)
+        run.whole_suite, run.models = suite, self.models
+        return run
 
     def failures(
         self, *, under: float | None = None, against: "Older" = None, variants: Iterable[str] = (BASELINE,)

@@ -24,6 +24,11 @@ def as_model(model: Model | str | None) -> Model:
     return model if isinstance(model, Model) else Model(model)
 
 
+def as_models(models: Models) -> list[Model]:
+    several = [models] if isinstance(models, Model | str | None) else models
+    return [as_model(model) for model in several] or [Model()]
+
+
 class Estimate(NamedTuple):
     trials: int
     new_calls: int
@@ -68,8 +73,7 @@ class Plan:
     def __init__(
         self, suite: Suite, models: Models, *, design: Design | None = None, repeats: int = 1, strict: bool = False
     ) -> None:
-        several = [models] if isinstance(models, Model | str | None) else models
-        self.models = [as_model(model) for model in several] or [Model()]
+        self.models = as_models(models)
         self.suite, self.design, self.repeats, self.strict = suite.check(), design or Design(), repeats, strict
         if all(sample.skip for sample in suite.samples):
             raise ParamlabError(f"{suite.name} has no samples to run. Add some, or loosen the filters.")

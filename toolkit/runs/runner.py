@@ -146,7 +146,8 @@ class Round:
     @property
     def notice(self) -> str:
         """What is holding the replies up, if anything."""
-        return self._backend.notice() if self._backend else ""
+        notice = self._backend.notice() if self._backend else ""
+        return f"{self.asking.label}: {notice}" if notice and len(self.jobs) > 1 else notice
 
     def abandon(self) -> None:
         if self._backend:

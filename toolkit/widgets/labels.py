@@ -73,7 +73,7 @@ def with_models_answer(suite: Suite, miss: Miss) -> Suite:
     """The suite, where the label was the mistake and the model was right."""
     trial, ran, grade = miss.graded
     sample = next((each for each in suite.samples if each.id == ran.id), None)
-    if not sample or sample.expect != ran.expect:
+    if not sample or sample.expect != ran.expect or not sample.says_the_same(ran):
         raise ParamlabError("That sample has changed since this run. Run again first.")
     calls = grade.calls
     if miss.score and sample.expect and is_about_one_value(miss):

@@ -1,74 +1,73 @@
-"""Choosing a model, and asking it one thing."""
+"""Choosing models, and asking one a single thing."""
 
-import os
-import re
 from typing import Any
 
 from toolkit.errors import ServiceError
-from toolkit.files import Json
 from toolkit.models import Model
-from toolkit.models.apis import APIS
 from toolkit.models.exchange import Reply, Request
-from toolkit.models.local.catalog import CATALOG
 from toolkit.runs.runner import Runner
-from toolkit.widgets.markup import Choice, Field, Text, button, row
+from toolkit.widgets.markup import Html, button, el, row
+from toolkit.widgets.model_form import RARE, USUAL, seat_with
 from toolkit.widgets.page import Page
+from toolkit.widgets.progress import Progress
 from toolkit.widgets.progress import waiting_for as waiting_for
-from toolkit.widgets.state import State
+from toolkit.widgets.state import Seat, State
+from toolkit.words import clipped
 
 _NO_ARGUMENTS = {"type": "object", "properties": {}}
 _PING_TOOL = {"name": "ping", "description": "Call this to answer a ping.", "parameters": _NO_ARGUMENTS}
 _PING = Request([{"type": "function", "function": _PING_TOOL}], [{"role": "user", "content": "Ping."}])
 
 
-def _model_field(changed: str, label: str, control: Text | Choice, look: str = "") -> Field[State]:
-    """`changed` is an attribute of the model. A local one has only a name."""
-
-    def edit(state: State, text: str) -> None:
-        old, text = state.model, text.strip()
-        name = (text or "local") if changed == "name" else old.name
-        kept: Json = {"api_key_env": (text or None) if changed == "key_name" else old.key_name}
-        if changed == "key_name":
-            kept["price"] = old.own_price
-        if old.is_local == Model(name).is_local:
-            kept |= {"concurrency": old.concurrency, "timeout": old.timeout, **old.settings}
-        if changed == "endpoint" and text != old.endpoint:
-            state.model = Model(name, base_url=text or None, **kept)
-        else:  # the address in view lacks any login or query that it was given with
-            state.model = old.beside(name, **kept)
-
-    def applies(state: State) -> bool:
-        return changed == "name" or not state.model.is_local
-
-    return Field(label, control, lambda state: getattr(state.model, changed) or "", edit, applies, look)
-
-
-def _key_variables(state: State) -> dict[str, str]:
-    """A key is only ever named, by its environment variable, so none can reach a widget."""
-    model = state.model
-    usual = f"{APIS[model.api].provider}_API_KEY" if model.is_usual_endpoint else "No key"
-    names = [name for name in sorted(os.environ) if re.search("KEY|TOKEN", name) or name == model.key_name]
-    return {"": usual} | {name: name for name in names}
-
-
-_MODEL = [
-    _model_field("name", "Model", Text(suggestions=[f"local:{name}" for name in CATALOG]), "wide"),
-    _model_field("endpoint", "Address", Text("http://localhost:11434/v1"), "wide"),
-    _model_field("key_name", "Key variable", Choice(_key_variables)),
-]
-
-
 class ModelPicker(Page):
+    """The first model or, with `several`, all of them."""
+
+    def __init__(self, state: State, *, several: bool = False) -> None:
+        super().__init__(state)
+        self._several, self._test = several, Progress(self, abandons=True)
+        self._removed: Model | None = None
+
     def draw(self) -> Any:
-        return row(self.state, _MODEL, button("Test connection", self._test))
+        yield map(self._form, self.state.seats if self._several else self.state.seats[:1])
+        if self._test.is_running:
+            yield self._test.html()
+        elif self._several:
+            # A new one starts as a copy of the last, since it is most often at the same address.
+            add = button("+ Model", self._add, self.state.models[-1], look="quiet", title="Run on another model too")
+            gone = self._removed
+            yield el("div.actions", add, gone and button(f"Bring back {gone.label}", self._add, gone, look="quiet"))
 
-    def _test(self) -> None:
-        self.say(waiting_for(self.state.model), "info")
-        self.in_background(self._ping, self.state.model)
+    def _form(self, seat: Seat) -> Html:
+        test = button("Test connection", self._start_test, seat, disabled=self._test.is_running)
+        is_one_of_several = self._several and len(self.state.seats) > 1
+        remove = is_one_of_several and button("Remove", self._remove, seat, aria_label=f"Remove {seat.model.label}")
+        given = ((field.label, field.read(seat)) for field in RARE[:2])
+        summary = " · ".join(["More options", *(f"{label} {clipped(text, 80)}" for label, text in given if text)])
+        rare = el("details.aside", el("summary", summary), row(seat, RARE))
+        return el("div.stack.tight.model", row(seat, USUAL, test, remove), rare, data_name=id(seat))
 
-    def _ping(self, model: Model) -> None:
-        reply = reply_of(Runner(use_cache=False), model, _PING)
-        self.say(f"{model.label} answered in {reply.seconds:.1f} s.")
+    def _add(self, model: Model) -> None:
+        self.state.seats.append(seat := Seat(model, self.state))
+        seat_with(seat, model)
+        self._removed = None if model is self._removed else self._removed
+        self.aim(f'[data-name="{id(seat)}"] [name="Model"]', selects=True)
+
+    def _remove(self, seat: Seat) -> None:
+        self.state.seats.remove(seat)
+        self._removed = seat.model
+        self.say(f"Removed the model {seat.model.label}.", "info")
+
+    def _start_test(self, seat: Seat) -> None:
+        self._test.start(self._ping, seat.model, use_cache=False)
+
+    def _ping(self, runner: Runner, model: Model) -> None:
+        [reply] = runner.ask(model, _PING)
+        if not reply.error:
+            self.say(f"{model.label} answered in {reply.seconds:.1f} s.")
+        elif runner.stopping.is_set():
+            self.say(f"Stopped waiting for {model.label}.", "info")
+        else:
+            raise ServiceError(f"{model.label}: {reply.error}")
 
 
 def reply_of(runner: Runner, model: Model, request: Request) -> Reply:

@@ -1,100 +1,98 @@
-"""The heat map, what went wrong in each cell, and the report."""
+"""The Results tab: any of the runs so far, what went wrong in each cell, and the report."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from toolkit.files import to_json
 from toolkit.report import Run, html, tables, text
 from toolkit.report.contents import Report
 from toolkit.report.summary import points
-from toolkit.schema.variant import BASELINE
 from toolkit.scoring.analysis import Figures, Miss
 from toolkit.scoring.diagnosis import kinds
 from toolkit.scoring.statistics import SUMMARY_ROWS
 from toolkit.suite import Suite
 from toolkit.widgets import labels
-from toolkit.widgets.markup import Html, Pager, Text, Tick, act, attribute, button, chip, el, empty, hint, joined, table
-from toolkit.widgets.page import LARGE, Download, Page
+from toolkit.widgets.markup import (
+    Choice,
+    Field,
+    Html,
+    Pager,
+    Text,
+    Tick,
+    act,
+    attribute,
+    button,
+    chip,
+    el,
+    empty,
+    hint,
+    joined,
+    table,
+)
+from toolkit.widgets.outcome import OutcomePage
+from toolkit.widgets.page import Download
+from toolkit.widgets.standing import Standing, standing_of, winner
 from toolkit.widgets.state import Remembered, State
-from toolkit.words import clipped, counted
+from toolkit.words import clipped, counted, listing
 
 LONGEST_CONVERSATION = 500
 
+
+def _results(state: State) -> dict[str, str]:
+    earlier = {str(id(run)): _title(run) for run in reversed(state.earlier)}
+    return {"": f"Latest: {_title(state.run)}" if state.run else "Latest"} | earlier
+
+
+def _title(run: Run) -> str:
+    record = run.record
+    started = record.started and f"{datetime.fromisoformat(record.started).astimezone():%H:%M:%S}"
+    what = "incomplete" if record.stopped else f"{run.decision.action} {winner(run)}".strip()
+    return " · ".join(filter(None, [started, what, listing(record.variants), listing(run.analysis.models)]))
+
+
+def _recall(state: State, chosen: str) -> None:
+    state.recalled = next((run for run in state.earlier if str(id(run)) == chosen), None)
+
+
+_WHICH: Field[State] = Field(
+    "Result", Choice(_results), lambda state: str(id(state.recalled)) if state.recalled else "", _recall, look="wide"
+)
 _FOLDER = attribute("folder", "Folder for the report", Text())
 _REDACT = attribute("redact", "Leave out conversations, values and descriptions", Tick())
 
 
-class HeatMapPage(Page):
-    """A page whose value is the run, and which shows its heat map."""
-
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
-        self._drawn = Remembered(_conclusion_and_table)
-
-    @property
-    def value(self) -> Any:
-        return self.state.results()[0]
-
-    def assign(self, value: Run | None) -> None:
-        self.state.run = value
-
-    def heat_map(self) -> Any:
-        run, outdated = self.state.results()
-        if run:
-            conclusion, grid = self._drawn(run, outdated, self.state.running)
-            places = [(cell.arm, cell.parameter) for cell in run.report.cells]
-            chosen = {"data_chosen_cell": self.state.cell in places and places.index(self.state.cell)}
-            yield el("div.stack.tight", conclusion)
-            yield el("div.heat", LARGE, grid, LARGE, do=act(self._select), data_large=True, data_name="heat", **chosen)
-
-    def _select(self, number: int) -> None:
-        cells = self.value.report.cells
-        if number < len(cells):  # the run may have changed since the click
-            self.state.cell = cells[number].arm, cells[number].parameter
-            if self.state.tabs.current:
-                self.state.tabs.open("Results")
-
-
-def _conclusion_and_table(run: Run, outdated: set[str], is_running: bool) -> tuple[Html, Html]:
-    columns = outdated | {run.record.design.pool(BASELINE)} if BASELINE in outdated else outdated
-    grid = el("div.paramlab", Html(html.heat_map(run.report, columns)))
-    if is_running and run.errors:  # a verdict that is looked for again and again turns up by luck
-        return el("p.conclusion", "So far. Wait for the end before you trust a difference."), grid
-    warning, names = run.report.warning(), ", ".join(name for name in run.record.variants if name in outdated)
-    conclusion = joined(
-        el("p.conclusion", run.conclusion),
-        (el("p", el("code", path), " ", wording) for path, wording in run.report.to_ship().items()),
-        warning and el("div.finding.bad", warning),
-        names and el("div.finding.warn", f"Outdated by your edits: {names}. Run again to bring it up to date."),
-    )
-    return conclusion, grid
-
-
-class ResultsPage(HeatMapPage):
+class ResultsPage(OutcomePage):
     folder, redact = "out", False
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._pager, self._kinds_in_sight = Pager(6), Remembered(_kinds_in_sight)
+        self._standing = Remembered(standing_of)
         self._kind: dict[object, str] = {}  # the kind of miss that was chosen, by cell
         self._shown: Sequence[Miss] = []
 
+    def in_view(self) -> tuple[Run | None, Standing]:
+        recalled = self.state.recalled
+        return (recalled, self._standing(recalled, self.state.suite)) if recalled else super().in_view()
+
     def draw(self) -> Any:
-        state, run = self.state, self.value
+        state, (run, _) = self.state, self.in_view()
+        yield state.running and state.progress and state.progress.html()
         if not run:
             go = state.tabs.current and button("Go to Run", state.tabs.open, "Run", look="primary")
             yield empty("No results yet", "Run the suite to see which parameters the model gets wrong.", go)
             return
         if cell := next((cell for cell in run.report.cells if (cell.arm, cell.parameter) == state.cell), None):
-            detail = self._detail(run, cell)
+            detail: Any = self._detail(run, cell)
         else:
             detail = run.report.cells and empty("Click a cell", "It shows what went wrong there, and how often.")
-        yield el("div.results", self.heat_map(), detail), el("div.stack.tight", map(hint, run.report.notes))
-        if not state.running:
-            if run.record.design.winners_name and run.decision.edits:
-                yield el("div.actions", button("Combine the winners in a new variant", self._combine))
+        yield bool(state.earlier) and el("div.row", _WHICH.html(state), data_name="which")
+        yield self.so_far() or self.decision(), el("div.results", self.heat_map(), detail, data_name="results")
+        yield el("div.stack.tight", map(hint, run.report.notes))
+        if not self.so_far():
             buttons = button("Save report", self._save, look="primary"), button("Download", self._download)
-            yield el("div.row.footer", _FOLDER.html(self), buttons, _REDACT.html(self))
+            yield el("div.row.footer", _FOLDER.html(self), buttons, _REDACT.html(self), data_name="saving")
 
     def _detail(self, run: Run, cell: Figures) -> Html:
         state, path = self.state, cell.parameter
@@ -111,7 +109,7 @@ class ResultsPage(HeatMapPage):
         )
         rows = [self._row(run, cell, miss) for miss in self._shown]
         return el(
-            "div.card.stack",
+            "div.card.stack.misses-card",
             el("div.actions", el("h3.path", path), chip(cell.arm.variant), verdict(cell), reword),
             _figures(cell),
             el("div.scrolling", buttons),
@@ -124,42 +122,49 @@ class ResultsPage(HeatMapPage):
     def _row(self, run: Run, cell: Figures, miss: Miss) -> Any:
         found = tables.miss(run.analysis, cell.arm, cell.parameter, "", miss)
         what = "value" if labels.is_about_one_value(miss) else "whole reply"
-        accept = button("Accept", self._accept, id(miss), look="quiet", title=f"Take the model's {what} as the label")
+        accept = button(
+            "Accept", self._accept, _row_of(miss), look="quiet", title=f"Take the model's {what} as the label"
+        )
         said, is_quoted = found["conversation"], miss.outcome == "invalid"  # quotes are what tells "2" from 2
         return (
             el("div.words", said if len(said) < LONGEST_CONVERSATION else f"…{said[-LONGEST_CONVERSATION:]}"),
             _value(found["expected"], "good", is_quoted),
             _value(found["extracted"], "bad", is_quoted),
-            labels.can_accept(miss) and not self.state.running and accept,
+            labels.can_accept(miss) and not (self.state.running or self.state.recalled) and accept,
         )
 
     def _filter(self, kind: str) -> None:
         self._kind = {self.state.cell: kind}
 
-    def _accept(self, miss_id: int) -> None:
-        miss = next(each for each in self._shown if id(each) == miss_id)
-        self.state.change(labels.with_models_answer(self.state.suite, miss))
-        self.say(f"The label of {miss.graded.sample.id} is now the model's answer. The run was rescored with no call.")
+    def _accept(self, row: tuple[object, ...]) -> None:
+        state, miss = self.state, next(each for each in self._shown if _row_of(each) == row)
+        state.change(labels.with_models_answer(state.suite, miss))
+        state.results()
+        accepted = f"The label of {miss.graded.sample.id} is now the model's answer."
+        if state.standing.why_not_rescored:
+            self.say(f"{accepted} The run could not be rescored, so run again.", "warn")
+        else:
+            self.say(f"{accepted} The run was rescored with no call.")
 
     def _reword(self, path: str) -> None:
         self.state.select(path)
         self.state.tabs.open("Wordings")
 
-    def _combine(self) -> None:
-        suite, edits = self.state.suite, self.value.decision.edits
-        name = suite.free_name("winners", edits)
-        if name in suite.variants:
-            self.say(f"The variant {name} has these wordings already.")
-        else:
-            self.state.change(suite.with_variant(name, edits))
-            self.say(f"Added the variant {name}. It has not been run yet.")
+    @property
+    def _run(self) -> Any:
+        return self.in_view()[0]
 
     def _save(self) -> None:
-        report = self.value.save(self.folder.strip() or "out", redact=self.redact)
+        report = self._run.save(self.folder.strip() or "out", redact=self.redact)
         self.say(f"Wrote {report}, with the tables beside it. The report is one file that opens anywhere.")
 
     def _download(self) -> Download:
-        return Download("report.html", html.page(Report(self.value.analysis, redact=self.redact)))
+        return Download("report.html", html.page(Report(self._run.analysis, redact=self.redact)))
+
+
+def _row_of(miss: Miss) -> tuple[object, ...]:
+    trial = miss.graded.trial
+    return trial.model, trial.variant, trial.sample, trial.repeat, miss.score and miss.score.parameter
 
 
 def _kinds_in_sight(misses: list[Miss], suite: Suite) -> dict[str, list[Miss]]:

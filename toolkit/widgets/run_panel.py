@@ -1,11 +1,9 @@
 """Choosing what to run, seeing its price, and watching it go."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from math import inf
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from toolkit.errors import ParamlabError
 from toolkit.experiments.improve import Improver
@@ -20,14 +18,13 @@ from toolkit.schema.variant import BASELINE
 from toolkit.suite import Suite
 from toolkit.suite.sample import HELD_OUT
 from toolkit.widgets import labels
-from toolkit.widgets.markup import Choice, Html, Tabs, Text, Tick, attribute, button, chip, el, hint, joined, row
+from toolkit.widgets.markup import positive, Choice, Html, Tabs, Text, Tick, attribute, button, chip, el, hint, joined, row
 from toolkit.widgets.model_picker import ModelPicker
+from toolkit.widgets.outcome import OutcomePage
 from toolkit.widgets.progress import Progress
-from toolkit.widgets.results import HeatMapPage
 from toolkit.widgets.state import State
 from toolkit.words import counted
 
-Number = TypeVar("Number", int, float)
 MODES = {
     "Compare": "Each variant meets each sample, and is compared with the baseline.",
     "Sweep": "Finds the best wording of each parameter, testing several parameters in the same calls.",
@@ -41,7 +38,7 @@ class Choices:
     """All that is chosen on the tab. Numbers stay as typed, so that no run starts with a limit that was not read."""
 
     suite: Suite
-    model: Model
+    models: list[Model]
     mode: str = "Compare"
     left_out: frozenset[str] = frozenset()  # of the variants
     tag: str = ""
@@ -53,11 +50,14 @@ class Choices:
     strict: bool = False
 
     def is_hosted(self) -> bool:
-        return not self.model.is_local
+        return not all(model.is_local for model in self.models)
 
     def tags(self) -> dict[str, str]:
         tags = sorted({tag for sample in self.suite.samples for tag in sample.tags} - {HELD_OUT})
         return {"": "All"} | {tag: f"Tagged {tag}" for tag in tags}
+
+    def writers(self) -> dict[str, str]:
+        return {"": "Rules alone"} | {model.label: f"Rules and {model.label}" for model in self.models}
 
     def plan(self) -> Plan:
         visible = labels.in_sight(self.suite)
@@ -65,33 +65,23 @@ class Choices:
             raise ParamlabError("No sample is held out yet.")
         part = self.suite.split()[1] if self.mode == "Confirm" else self.suite.with_samples(visible)
         variants = [name for name in self.suite.variants if name not in self.left_out]
-        part = part.select(variants=variants, tags=[self.tag] if self.tag else [], limit=_number(self.limit, int))
+        part = part.select(variants=variants, tags=[self.tag] if self.tag else [], limit=positive(self.limit, int))
         design = sweep_design(part) if self.mode == "Sweep" else None
-        repeats = _number(self.repeats, int) or 1
-        return Plan(part, self.model, design=design, repeats=repeats, strict=self.strict and self.is_hosted())
+        repeats = positive(self.repeats, int) or 1
+        return Plan(part, self.models, design=design, repeats=repeats, strict=self.strict and self.is_hosted())
 
     def improver(self) -> Improver:
-        writer = self.model.beside(self.writer.strip()) if self.writer.strip() else None
-        return Improver(
-            self.suite, self.model, writer, _number(self.budget, int), strict=self.strict and self.is_hosted()
-        )
+        first, writer = self.models[0], next((model for model in self.models if model.label == self.writer), None)
+        return Improver(self.suite, first, writer, positive(self.budget, int), strict=self.strict and not first.is_local)
 
     def price(self) -> Html:
         """What it will cost, and what is worth knowing first."""
         if self.mode == "Improve":
-            return el("p", self.improver().at_most())
+            only = len(self.models) > 1 and f" It improves the wordings for the first model, {self.models[0].label}."
+            return el("p", self.improver().at_most(), only)
         plan = self.plan()
         warnings = filter(None, [caution(plan), *losses(plan.offers)[:5]])
         return joined(el("p", str(plan.estimate())), (el("div.finding.warn", each) for each in warnings))
-
-
-def _number(text: str, kind: type[Number]) -> Number | None:
-    if not text.strip():
-        return None
-    with suppress(ValueError):
-        if 0 < kind(text) < inf:
-            return kind(text)
-    raise ParamlabError(f"{text!r} is not a {'whole ' if kind is int else ''}number above 0.")
 
 
 SAMPLING = [
@@ -101,7 +91,7 @@ SAMPLING = [
 ]
 IMPROVING = [
     attribute("budget", "Budget of calls", Text("Enough for one round")),
-    attribute("writer", "A model to write wordings", Text("Rules alone")),
+    attribute("writer", "Wordings are written by", Choice(Choices.writers)),
 ]
 HOSTED = [
     attribute("max_cost", "Stop at US$", Text("No limit"), applies=Choices.is_hosted),
@@ -109,23 +99,25 @@ HOSTED = [
 ]
 
 
-class RunPage(HeatMapPage):
+class RunPage(OutcomePage):
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._picker, self._modes = ModelPicker(state), Tabs("Compare")
-        self._choices, self._progress = Choices(state.suite, state.model), Progress(self)
+        self._picker, self._modes = ModelPicker(state, several=True), Tabs("Compare")
+        self._choices, self._progress = Choices(state.suite, state.models), Progress(self)
         self._priced: Choices | None = None  # what the estimate is for
-        self._is_pricing = False
+        self._is_pricing = self._has_published = False
         self._estimate = Html()
         self._shown, self._due = 0, 0.0  # how many replies the run so far has, and when it may be scored again
 
     def draw(self) -> Any:
         state, choices, mode = self.state, self._choices, self._modes.current
-        choices.suite, choices.model, choices.mode = state.suite, state.model, mode
+        choices.suite, choices.models, choices.mode = state.suite, state.models, mode
         choices.tag = choices.tag if choices.tag in choices.tags() else ""
+        choices.writer = choices.writer if choices.writer in choices.writers() else ""
         if not state.running and not self._is_pricing and self._priced != choices:
             self._is_pricing, self._estimate = True, hint("Counting the calls…")
             self.in_background(self._price, replace(choices))
+        yield not state.running and self.decision()
         yield self._picker.html(), el("div.actions", self._modes.html(MODES), hint(MODES[mode]))
         if mode == "Improve":
             yield row(choices, IMPROVING + HOSTED)
@@ -140,12 +132,12 @@ class RunPage(HeatMapPage):
         about = f"{counted(held, 'sample')} held out of sight." if held else "Keep some samples unseen, to confirm on."
         holding = button("Bring them back" if held else "Hold out a third", self._hold, look="quiet")
         yield el("div.actions", hint(about), holding)
-        if state.running:
-            yield self._progress.html() if self._progress.is_running else hint("Another panel is running the suite.")
+        if state.running and state.progress:
+            yield el("div.stack", state.progress.html(), self.so_far(), data_name="running")
         else:
             run = button("Run", self._start, look="primary")
-            yield el("div.row.launch", run, el("div.stack.tight", self._estimate))
-        yield el("div.stack", self.heat_map())
+            yield el("div.row.launch", run, el("div.stack.tight", self._estimate), data_name="idle")
+        yield self.heat_map()
 
     def _toggle(self, name: str) -> None:
         self._choices.left_out ^= {name}
@@ -165,19 +157,17 @@ class RunPage(HeatMapPage):
 
     def _start(self) -> None:
         chosen = replace(self._choices)
-        max_cost = _number(chosen.max_cost, float) if chosen.is_hosted() else None
+        max_cost = positive(chosen.max_cost, float) if chosen.is_hosted() else None
         self._priced = None  # by the end, what is new will be cached
-        self.state.running, self._progress.on_tick, self._shown = True, None, 0
+        self._progress.on_tick, self._shown, self._has_published = None, 0, False
+        self.state.progress = self._progress
         self._progress.start(self._work, chosen, max_cost=max_cost)
 
     def _work(self, runner: Runner, chosen: Choices) -> None:
-        try:
-            if chosen.mode == "Improve":
-                self._improve(runner, chosen.improver())
-            else:
-                self._run(runner, chosen.plan())
-        finally:
-            self.state.running = False
+        if chosen.mode == "Improve":
+            self._improve(runner, chosen.improver())
+        else:
+            self._run(runner, chosen.plan())
 
     def _run(self, runner: Runner, plan: Plan) -> None:
         self._progress.on_tick = partial(self._show_so_far, plan)
@@ -202,6 +192,9 @@ class RunPage(HeatMapPage):
             self._shown, self._due = done, monotonic() + max(0.5, 4 * (monotonic() - began))
 
     def _publish(self, run: Run) -> None:
-        _ = run.report.cells, run.analysis.misses  # worked out here, so that no click waits
+        _ = run.report.cells, run.analysis.misses, run.decision  # worked out here, so that no click waits
         with self.state.acting():
-            self.state.run = run
+            run.whole_suite = self.state.suite
+            if not self._has_published:
+                self.state.show(run)
+            self.state.run, self._has_published = run, True

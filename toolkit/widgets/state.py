@@ -1,25 +1,29 @@
 """All that the pages share. They change it, and draw it; they never call each other."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Set
+from contextlib import contextmanager
+from dataclasses import dataclass
 from operator import is_
 from pathlib import Path
 from threading import RLock
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from toolkit.errors import ParamlabError
 from toolkit.files import Json
-from toolkit.files.parse import same
 from toolkit.models import Model
 from toolkit.report import Run
+from toolkit.runs.plan import Models, as_models
 from toolkit.schema.tool import Parameter, Tool, find
-from toolkit.schema.variant import BASELINE
 from toolkit.suite import Suite
 from toolkit.widgets.keeper import Keeper
 from toolkit.widgets.markup import Tabs
+from toolkit.widgets.standing import Standing, compared
+
+if TYPE_CHECKING:
+    from toolkit.widgets.progress import Progress
 
 BLANK = Tool("my_tool")  # a suite needs a tool, so one with nothing starts from this
 UNDO_STEPS = 500
+EARLIER_RUNS = 20
 
 T = TypeVar("T")
 
@@ -44,13 +48,24 @@ class Notice(NamedTuple):
     undoes: Suite | None = None  # the result of the edit that it tells of
 
 
+@dataclass(eq=False, repr=False)  # so that a button names this one, and no other
+class Seat:
+    """A place in the list of models, which stays the same while the model in it is edited."""
+
+    model: Model
+    state: "State"
+
+
 class State:
-    def __init__(self, given: Suite | Run | str | Path | None, model: Model | str | None) -> None:
-        self.run = given if isinstance(given, Run) else None
-        suite = given.suite if isinstance(given, Run) else given or Suite([BLANK])
+    def __init__(self, given: Suite | Run | str | Path | None, models: Models, run: Run | None = None) -> None:
+        self.run = given if isinstance(given, Run) else run  # the latest
+        self.earlier: list[Run] = []  # each as it stood when the next came
+        self.recalled: Run | None = None  # the one of those that Results shows
+        self.standing = Standing()  # of the latest run, as of the last call to `results`
+        suite = given.whole_suite if isinstance(given, Run) else given or (run and run.whole_suite) or Suite([BLANK])
         self.suite = suite if isinstance(suite, Suite) else Suite.load(suite, check=False)
-        self.model = model if isinstance(model, Model) else Model(model)
-        self.running = False
+        self.seats = [Seat(model, self) for model in as_models(models or (self.run.models if self.run else None))]
+        self.progress: Progress | None = None  # of the latest run that a page started
         self.keeper = Keeper(self.suite)
         self.path = ""  # the selected tool or parameter
         self.cell: object = None  # the arm and row selected in the heat map
@@ -65,8 +80,7 @@ class State:
         self.lock = RLock()
         self._is_acting = False
         self._gesture: object = None
-        self._compared: object = None  # the run and the suite that `_outdated` is about
-        self._outdated: set[str] = set()
+        self._compared: object = None  # the run and the suite that `standing` is about
 
     @contextmanager
     def acting(self) -> Iterator[None]:
@@ -85,6 +99,23 @@ class State:
     def _redraw(self) -> None:
         with self.acting():
             pass
+
+    @property
+    def models(self) -> list[Model]:
+        return [seat.model for seat in self.seats]
+
+    @property
+    def model(self) -> Model:
+        """The first, which is the one for a page that asks only one."""
+        return self.seats[0].model
+
+    @model.setter
+    def model(self, model: Model) -> None:
+        self.seats[0].model = model
+
+    @property
+    def running(self) -> bool:
+        return bool(self.progress and self.progress.is_running)
 
     @property
     def is_blank(self) -> bool:
@@ -106,12 +137,18 @@ class State:
         self.adopting = variant
         self.tabs.open("Wordings")
 
-    def results(self) -> tuple[Run | None, set[str]]:
+    def show(self, run: Run | None) -> None:
+        """A new result. The one before it can still be recalled."""
+        if self.run:
+            self.earlier = [*self.earlier, self.run][-EARLIER_RUNS:]
+        self.run, self.recalled = run, None
+
+    def results(self) -> tuple[Run | None, Set[str]]:
         """The latest run, rescored if a label has changed since, and the variants in it that edits have outdated."""
         if self.run and self._compared != (self.run, self.suite):
-            self.run = _relabelled(self.run, self.suite)
-            self._compared, self._outdated = (self.run, self.suite), _outdated(self.run, self.suite)
-        return self.run, self._outdated
+            self.run, self.standing = compared(self.run, self.suite)
+            self._compared = self.run, self.suite
+        return self.run, self.standing.outdated
 
     def change(self, suite: Suite, *, path: str | None = None, gesture: object = None) -> None:
         """An edit that can be undone. Edits of one `gesture` in a row, such as typing in a field, are one step."""
@@ -132,41 +169,3 @@ class State:
         """Go on from a suite in a new folder. Earlier steps belong to other files, so they are dropped."""
         self.suite, self.past, self.future, self._gesture = suite, [], [], None
         self.keeper.copies.moved(suite)
-
-
-def _relabelled(run: Run, suite: Suite) -> Run:
-    """The run under the suite's present labels, which costs no call."""
-    now = {sample.id: sample for sample in suite.samples}
-    pairs = ((old, now[old.id]) for old in run.suite.samples if now.get(old.id, old) is not old)
-    has_new_label = any((new.expect, new.ask) != (old.expect, old.ask) and new.says_the_same(old) for old, new in pairs)
-    if has_new_label or suite.presence_only != run.suite.presence_only:
-        with suppress(ParamlabError):  # after a rename, the labels no longer fit the tools that were run
-            return run.rescored(suite)
-    return run
-
-
-def _outdated(run: Run, suite: Suite) -> set[str]:
-    """The run's variants whose requests would now be different."""
-    then, now = run.suite, {sample.id: sample for sample in suite.samples}
-    has_same_samples = all(old.says_the_same(now[old.id]) for old in then.samples if old.id in now)
-    has_same_results = then.settings.get("results") == suite.settings.get("results")
-    is_same = has_same_samples and has_same_results and len(then.tools) == len(suite.tools)
-
-    def system(side: Suite, name: str) -> str:
-        own = side.variant(name).system
-        return side.settings.get("system", "") if own is None else own
-
-    def sends_the_same(name: str) -> bool:
-        with suppress(ParamlabError):
-            if system(then, name) != system(suite, name):
-                return False
-            sides = then.variant(name).apply(then.tools), suite.variant(name).apply(suite.tools)
-            return all(old is new or same(old.written(), new.written()) for old, new in zip(*sides, strict=True))
-        return False
-
-    # A variant that is gone from the suite is as fresh as the baseline.
-    return {
-        name
-        for name in run.record.variants
-        if not (is_same and sends_the_same(name if name in suite.variants else BASELINE))
-    }

@@ -5,8 +5,8 @@ from typing import Any
 
 import traitlets
 
-from toolkit.models import Model
 from toolkit.report import Run
+from toolkit.runs.plan import Models
 from toolkit.suite import Suite
 from toolkit.widgets.labels import to_review
 from toolkit.widgets.markup import joined
@@ -45,13 +45,22 @@ class AllPages(Page):
 
 
 class Panel(View):
-    """It takes a suite, a suite's folder, a run, or another panel whose edits and undo steps it then shares."""
+    """It takes a suite, a suite's folder, a run, or another panel whose edits and undo steps it then shares.
+
+    A run brings its suite and its models. To show one beside another suite, as a loaded run needs, give it as `result`.
+    """
 
     value: Any = traitlets.Any()
     page_type: type[Page]
 
-    def __init__(self, suite: "Suite | Run | str | Path | Panel | None" = None, model: Model | str | None = None):
-        super().__init__(suite.state if isinstance(suite, Panel) else State(suite, model))
+    def __init__(
+        self,
+        suite: "Suite | Run | str | Path | Panel | None" = None,
+        model: Models = None,
+        *,
+        result: Run | None = None,
+    ):
+        super().__init__(suite.state if isinstance(suite, Panel) else State(suite, model, result))
         self.toolbar, self._notices = Toolbar(self.state), Notices(self.state)
         self.page: Any = self.page_type(self.state)
         with self.state.acting():
