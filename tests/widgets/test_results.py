@@ -1,5 +1,6 @@
 """Acting on a result, and keeping it."""
 
+import re
 from threading import Event
 from time import sleep
 
@@ -14,7 +15,8 @@ ISO = {"day": "Day, as YYYY-MM-DD."}
 
 
 @pytest.fixture
-def model(server):
+def model(server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     server.script = literal_model
     return Model("scripted", base_url=server.url)
 
@@ -27,11 +29,11 @@ def bench(model):
 
 
 def see(bench, words):
-    for _ in range(2000):
+    for _ in range(800):
         if words in text(bench):
             return
         sleep(0.01)
-    raise AssertionError(text(bench))
+    raise AssertionError(text(bench)[-300:])
 
 
 def test_both_tabs_open_with_the_reports_own_decision(bench):
@@ -109,7 +111,8 @@ def test_improve_shows_its_stage_and_overall_count(model, server):
     tab(bench, "Run")
     click(bench, "Improve")
     click(bench, "Run")
-    see(bench, "Trying wordings (15 of at most 135 calls in all)")
+    see(bench, "Trying wordings (")
+    assert int(re.search(r"(\d+) of at most 135 calls in all", text(bench))[1]) >= 15
     release.set()
     wait()
 

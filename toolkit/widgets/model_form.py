@@ -5,8 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain, count
-from math import inf
-from typing import Any, TypeVar
+from typing import Any
 
 from toolkit.errors import ParamlabError
 from toolkit.files import Json, parse_yaml, to_json
@@ -15,7 +14,7 @@ from toolkit.models.apis import APIS
 from toolkit.models.flags import NOT_SENT
 from toolkit.models.local.catalog import CATALOG
 from toolkit.models.model import masked
-from toolkit.widgets.markup import positive, Choice, Field, Text
+from toolkit.widgets.markup import Choice, Field, Text, positive
 from toolkit.widgets.state import Notice, Seat
 
 
@@ -166,7 +165,7 @@ RARE = [
         lambda old, text: changed(old, label=text),
         is_hosted=False,
     ),
-    _field("API", Choice(APIS), lambda model: model.api, _with_api),
+    _field("API", Choice(list(APIS)), lambda model: model.api, _with_api),
     _field(
         "Time-out, in seconds",
         Text(),

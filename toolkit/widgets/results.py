@@ -78,7 +78,7 @@ class ResultsPage(OutcomePage):
 
     def draw(self) -> Any:
         state, (run, _) = self.state, self.in_view()
-        yield state.running and state.progress and state.progress.html()
+        yield state.progress and state.progress()
         if not run:
             go = state.tabs.current and button("Go to Run", state.tabs.open, "Run", look="primary")
             yield empty("No results yet", "Run the suite to see which parameters the model gets wrong.", go)

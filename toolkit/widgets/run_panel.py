@@ -18,7 +18,21 @@ from toolkit.schema.variant import BASELINE
 from toolkit.suite import Suite
 from toolkit.suite.sample import HELD_OUT
 from toolkit.widgets import labels
-from toolkit.widgets.markup import positive, Choice, Html, Tabs, Text, Tick, attribute, button, chip, el, hint, joined, row
+from toolkit.widgets.markup import (
+    Choice,
+    Html,
+    Tabs,
+    Text,
+    Tick,
+    attribute,
+    button,
+    chip,
+    el,
+    hint,
+    joined,
+    positive,
+    row,
+)
 from toolkit.widgets.model_picker import ModelPicker
 from toolkit.widgets.outcome import OutcomePage
 from toolkit.widgets.progress import Progress
@@ -72,7 +86,9 @@ class Choices:
 
     def improver(self) -> Improver:
         first, writer = self.models[0], next((model for model in self.models if model.label == self.writer), None)
-        return Improver(self.suite, first, writer, positive(self.budget, int), strict=self.strict and not first.is_local)
+        return Improver(
+            self.suite, first, writer, positive(self.budget, int), strict=self.strict and not first.is_local
+        )
 
     def price(self) -> Html:
         """What it will cost, and what is worth knowing first."""
@@ -132,8 +148,8 @@ class RunPage(OutcomePage):
         about = f"{counted(held, 'sample')} held out of sight." if held else "Keep some samples unseen, to confirm on."
         holding = button("Bring them back" if held else "Hold out a third", self._hold, look="quiet")
         yield el("div.actions", hint(about), holding)
-        if state.running and state.progress:
-            yield el("div.stack", state.progress.html(), self.so_far(), data_name="running")
+        if state.progress:
+            yield el("div.stack", state.progress(), self.so_far(), data_name="running")
         else:
             run = button("Run", self._start, look="primary")
             yield el("div.row.launch", run, el("div.stack.tight", self._estimate), data_name="idle")
@@ -160,14 +176,18 @@ class RunPage(OutcomePage):
         max_cost = positive(chosen.max_cost, float) if chosen.is_hosted() else None
         self._priced = None  # by the end, what is new will be cached
         self._progress.on_tick, self._shown, self._has_published = None, 0, False
-        self.state.progress = self._progress
+        self.state.progress = self._progress.html
         self._progress.start(self._work, chosen, max_cost=max_cost)
 
     def _work(self, runner: Runner, chosen: Choices) -> None:
-        if chosen.mode == "Improve":
-            self._improve(runner, chosen.improver())
-        else:
-            self._run(runner, chosen.plan())
+        try:
+            if chosen.mode == "Improve":
+                self._improve(runner, chosen.improver())
+            else:
+                self._run(runner, chosen.plan())
+        finally:
+            with self.state.acting():
+                self.state.progress = None
 
     def _run(self, runner: Runner, plan: Plan) -> None:
         self._progress.on_tick = partial(self._show_so_far, plan)

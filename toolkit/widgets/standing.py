@@ -35,7 +35,8 @@ def standing_of(run: Run, suite: Suite) -> Standing:
 
 def winner(run: Run) -> str:
     """The name of what the run recommends, if it recommends a change."""
-    return next((run.record.design.winners_name or arm.variant for arm in run.decision.winners), "")
+    is_sweep = bool(run.record.design.winners_name)
+    return next(("winners" if is_sweep else arm.variant for arm in run.decision.winners), "")
 
 
 def _has_shipped(run: Run, suite: Suite) -> bool:

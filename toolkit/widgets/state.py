@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from operator import is_
 from pathlib import Path
 from threading import RLock
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from toolkit.files import Json
 from toolkit.models import Model
@@ -15,11 +15,8 @@ from toolkit.runs.plan import Models, as_models
 from toolkit.schema.tool import Parameter, Tool, find
 from toolkit.suite import Suite
 from toolkit.widgets.keeper import Keeper
-from toolkit.widgets.markup import Tabs
+from toolkit.widgets.markup import Html, Tabs
 from toolkit.widgets.standing import Standing, compared
-
-if TYPE_CHECKING:
-    from toolkit.widgets.progress import Progress
 
 BLANK = Tool("my_tool")  # a suite needs a tool, so one with nothing starts from this
 UNDO_STEPS = 500
@@ -65,7 +62,7 @@ class State:
         suite = given.whole_suite if isinstance(given, Run) else given or (run and run.whole_suite) or Suite([BLANK])
         self.suite = suite if isinstance(suite, Suite) else Suite.load(suite, check=False)
         self.seats = [Seat(model, self) for model in as_models(models or (self.run.models if self.run else None))]
-        self.progress: Progress | None = None  # of the latest run that a page started
+        self.progress: Callable[[], Html] | None = None  # it draws that of the run under way
         self.keeper = Keeper(self.suite)
         self.path = ""  # the selected tool or parameter
         self.cell: object = None  # the arm and row selected in the heat map
@@ -115,7 +112,7 @@ class State:
 
     @property
     def running(self) -> bool:
-        return bool(self.progress and self.progress.is_running)
+        return self.progress is not None
 
     @property
     def is_blank(self) -> bool:
