@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from widget_kit import TOOL, bookings, click, field, fill, schema, text
+from widget_kit import TOOL, bookings, button, click, field, fill, schema, send, text, wait
 
-from toolkit import Workbench
+from toolkit import Suite, Workbench
 from toolkit.widgets import SchemaEditor
 
 
@@ -61,3 +61,35 @@ def test_tools_are_added_moved_and_removed_down_to_the_last(editor):
     click(editor, "Remove")
     click(editor, "Remove")
     assert list(editor.value.tools_by_name) == ["book"] and "at least one tool" in text(editor)
+
+
+@pytest.mark.parametrize("label", ["Remove", "↑", "↓", "+ Parameter"])
+def test_a_late_click_does_not_land_on_the_next_selection(editor, label):
+    click(editor, "+ Parameter")
+    click(editor, "guests")
+    late, before = button(editor, label), editor.value
+    click(editor, "area")
+    send(editor, late)
+    assert editor.value is before and "book.guests" in late.get("aria-label", "book.guests")
+
+
+def test_an_arrow_counts_each_time_until_the_end(editor):
+    down = button(editor, "↓")
+    for _ in range(3):
+        send(editor, down)
+    assert list(editor.value.tools[0].root.children) == ["guests", "area", "day"]
+
+
+def test_lint_counts_every_tool_and_leads_to_each_finding():
+    date = {"type": "object", "properties": {"date": {"type": "string", "description": "When it is."}}}
+    tools = [{"name": f"tool_{n}", "parameters": date | {"required": ["date"]}} for n in range(7)]
+    editor = SchemaEditor(Suite(tools))
+    wait()
+    assert editor.markup.count("wb-dot wb-warn") == 8  # the folded tools too
+    click(editor, "Lint")
+    assert "Lint14" in text(editor) and "0 errors, 14 warnings, 0 infos" in text(editor)
+    click(editor, "Try the fixes as a variant")
+    assert len(editor.value.variants["linted"].edits) == 7
+    click(editor, "tool_2.date")
+    click(editor, "Fix")
+    assert "YYYY" in field(editor, "Description").value and "Lint13" in text(editor)

@@ -4,7 +4,7 @@ import pytest
 from widget_kit import TOOL, bookings, button, buttons, click, field, fields, fill, schema, send, text
 
 from toolkit import Workbench
-from toolkit.widgets import SchemaEditor, schema_editor, schema_form
+from toolkit.widgets import SchemaEditor, schema_editor, schema_form, schema_lint
 
 
 @pytest.fixture
@@ -70,9 +70,9 @@ def test_a_condition_becomes_if_then(editor):
 
 def test_a_keystroke_refreshes_and_lints_once(monkeypatch):
     calls = []
-    draw, lint = schema_editor.SchemaPage.draw, schema_editor.lint_tool
+    draw, lint = schema_editor.SchemaPage.draw, schema_lint.lint_tool
     monkeypatch.setattr(schema_editor.SchemaPage, "draw", lambda page: calls.append("refresh") or draw(page))
-    monkeypatch.setattr(schema_editor, "lint_tool", lambda *given: calls.append("lint") or lint(*given))
+    monkeypatch.setattr(schema_lint, "lint_tool", lambda *given: calls.append("lint") or lint(*given))
     bench = Workbench(bookings(3))
     click(bench, "day")
     calls.clear()
@@ -138,3 +138,52 @@ def test_a_new_keyword_is_one_row(editor, monkeypatch):
     assert schema(editor, "book.day")["contentEncoding"] == "base64" and "contentEncoding" not in text(editor)
     fill(editor, "Type", "integer")
     assert "contentEncoding" not in schema(editor, "book.day") and not fields(editor, "Encoding")
+
+
+def test_clearing_the_values_clears_the_condition(editor):
+    click(editor, "guests")
+    fill(editor, "Required only when", "area")
+    fill(editor, "is one of", "roof")
+    assert 'when area is "roof", which area cannot be' in text(editor)
+    fill(editor, "is one of", "")
+    assert editor.value.tools[0].parameters == TOOL["parameters"]
+    fill(editor, "is one of", "terrace")
+    assert "if" in editor.value.tools[0].parameters and "cannot be" not in text(editor)
+
+
+@pytest.mark.parametrize(
+    ("typed", "values"),
+    [
+        ('"New York, NY"', ["New York, NY"]),
+        ('Boston, "New York, NY" , "a; \\"b\\""', ["Boston", "New York, NY", 'a; "b"']),
+        ("New York, NY; Boston, MA", ["New York, NY", "Boston, MA"]),
+        ('5" disk, 8" disk', ['5" disk', '8" disk']),
+        ('["\\"x\\"", "y"]', ['"x"', "y"]),
+    ],
+)
+def test_allowed_values_may_hold_commas_and_read_back(editor, typed, values):
+    for each in (typed, None):
+        fill(editor, "Allowed values", each or field(editor, "Allowed values").value)
+        assert schema(editor, "book.day")["enum"] == values
+
+
+@pytest.mark.parametrize(
+    ("label", "typed", "why"),
+    [("Min length", "-2.5", "no count"), ("Max length", "-1", "no count"), ("Allowed values", '"a, b', "quoted value")],
+)
+def test_nonsense_is_refused(editor, label, typed, why):
+    before = editor.value
+    fill(editor, label, typed)
+    assert editor.value is before and why in text(editor)
+
+
+def test_a_tool_has_a_canned_result(editor):
+    label = schema_form.RESULT.label
+    click(editor, "book")
+    for typed, result in {'[{"id": 7}]': [{"id": 7}], '{"id": ': [{"id": 7}], "Done.": "Done.", '"7"': "7"}.items():
+        fill(editor, label, typed)
+        assert editor.value.settings == {"results": {"book": result}}
+    fill(editor, "Name", "reserve")
+    assert field(editor, label).value == '"7"'
+    fill(editor, label, " ")
+    assert editor.value.settings == {}

@@ -7,7 +7,7 @@ import pytest
 from widget_kit import TOOL, bookings, buttons, click, field, fill, schema, text, wait
 
 from toolkit import ParamlabError, Suite, Workbench
-from toolkit.widgets import Playground, Results, RunPanel, Samples, SchemaEditor, Wordings, toolbar
+from toolkit.widgets import Playground, Results, RunPanel, Samples, SchemaEditor, Wordings, diffs
 
 
 def test_a_wording_is_added_and_adopted():
@@ -78,13 +78,13 @@ def test_the_status_opens_the_diff(bench):
 
 
 def test_each_files_diff_is_clipped_by_itself(bench, monkeypatch):
-    long = "".join(f"+sample {number}\n" for number in range(toolbar.MOST_LINES + 6))
+    long = "".join(f"+sample {number}\n" for number in range(diffs.MOST_LINES + 6))
     diff = f"--- samples.jsonl\n+++ samples.jsonl\n@@\n{long}--- variants.yaml\n+++ variants.yaml\n@@\n-iso:\n{long}"
     monkeypatch.setattr(Suite, "diff", lambda _: f"{diff}Not kept: a comment\n")
     click(bench, "Unsaved edits")
     shown = text(bench)
     assert "9 more lines not shown. --- variants.yaml +++ variants.yaml @@ -iso:" in shown
-    assert "10 more lines not shown. Not kept: a comment" in shown and f"sample {toolbar.MOST_LINES}" not in shown
+    assert "10 more lines not shown. Not kept: a comment" in shown and f"sample {diffs.MOST_LINES}" not in shown
 
 
 def test_a_refusal_is_shown_in_place_of_the_diff(bench, monkeypatch):

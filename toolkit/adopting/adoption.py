@@ -34,16 +34,17 @@ class Adoption:
         return self.suite
 
 
-def adoption(suite: Suite, variant: str | Path, into: str | Path | None = None) -> Adoption:
+def adoption(suite: Suite, variant: str | Path, into: str | Path | None = None, *, save_suite: bool = True) -> Adoption:
     """A variant, given by its name or its file, as a change to a tools file, to source code, or else to the suite.
 
-    What goes into source code goes into the suite too, whose tools are a copy of that code's.
+    What goes into source code goes into the suite too, whose tools are a copy of that code's. With
+    `save_suite=False`, `write()` only returns that suite, and the diff leaves it out.
     """
     if into is None:
         adopted = suite.adopt(variant)
-        return Adoption(adopted.diff(), [], adopted, saves_suite=True)
+        return Adoption(adopted.diff() if save_suite else "", [], adopted, save_suite)
     path = Path(into).expanduser()
-    return (_into_source if is_source(path) else _into_tools_file)(suite, variant, path)
+    return _into_source(suite, variant, path, save_suite) if is_source(path) else _into_tools_file(suite, variant, path)
 
 
 def _into_tools_file(suite: Suite, variant: str | Path, path: Path) -> Adoption:
@@ -53,7 +54,7 @@ def _into_tools_file(suite: Suite, variant: str | Path, path: Path) -> Adoption:
     return Adoption(diff(path.name, old.shown(), new.shown()), losses, suite, saves_suite=False, files=files)
 
 
-def _into_source(suite: Suite, variant: str | Path, path: Path) -> Adoption:
+def _into_source(suite: Suite, variant: str | Path, path: Path, save_suite: bool) -> Adoption:
     if not find_spec("libcst"):  # it has no wheel for a few systems
         raise ParamlabError("writing into source code needs libcst, which is not installed. Use Python 3.12 or 3.14.")
     from toolkit.adopting.placing import Placing
@@ -63,6 +64,6 @@ def _into_source(suite: Suite, variant: str | Path, path: Path) -> Adoption:
     files = {file: (sources[file], new) for file, new in placing.files().items() if new != sources[file]}
     shown = [diff(str(file), *(data.decode(errors="replace") for data in pair)) for file, pair in files.items()]
     adopted = suite.edit(placing.placed) if placing.unplaced or not placing.placed else suite.adopt(variant)
-    saves_suite = bool(suite.folder and placing.placed)
+    saves_suite = bool(save_suite and suite.folder and placing.placed)
     shown += [adopted.diff()] if saves_suite else []
     return Adoption("".join(shown), placing.unplaced, adopted, saves_suite, files)

@@ -5,6 +5,8 @@ Only what a user names in a call comes here. No file of a suite does, so opening
 
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from toolkit.suite.suite import Suite
 
 FOLLOWS = "system_from_source"  # the setting that says the system prompt is the source's, and changes with it
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 class SourceWarning(UserWarning):
@@ -123,6 +126,20 @@ def _with_system(suite: "Suite", system: str | None) -> "Suite":
     return suite.with_settings(system=system or None, **{FOLLOWS: True})
 
 
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """This thread's go to a list instead. `warnings.catch_warnings` would take those of every thread."""
+    sentences: list[str] = []
+    token = _collected.set(sentences)
+    try:
+        yield sentences
+    finally:
+        _collected.reset(token)
+
+
 def _warn(*sentences: str) -> None:
     for sentence in sentences:
-        warnings.warn(sentence, SourceWarning, stacklevel=4)
+        if (collected := _collected.get()) is None:
+            warnings.warn(sentence, SourceWarning, stacklevel=4)
+        else:
+            collected.append(sentence)

@@ -1,30 +1,23 @@
-"""The Schema tab: a tree of the tools, beside the parts that edit, import and export them."""
+"""The Schema tab: a tree of the tools, beside the parts that edit, lint, import and export them."""
 
-from collections.abc import Container, Mapping
-from functools import lru_cache
+from collections.abc import Container
 from itertools import count
-from pathlib import PurePath
 from typing import Any
 
-from toolkit.errors import ParamlabError, located
-from toolkit.files import decode
-from toolkit.schema.dialects import DIALECTS, convert, file_name, parse_tools
-from toolkit.schema.lint import TARGETS, Finding, by_severity, lint_tool, lint_tools
-from toolkit.schema.tool import Parameter, Tool
-from toolkit.suite import Suite
-from toolkit.widgets.markup import Choice, Field, Html, Tabs, Text, act, attribute, button, el, hint, row, upload
+from toolkit.errors import ParamlabError
+from toolkit.schema.dialects import DIALECTS, convert, file_name
+from toolkit.schema.tool import Parameter, Tool, find
+from toolkit.widgets.markup import Choice, Field, Html, Tabs, Text, attribute, button, el, row
 from toolkit.widgets.page import Download, Page
-from toolkit.widgets.schema_form import TONES, Selection, schema_form
+from toolkit.widgets.schema_form import Selection, schema_form
+from toolkit.widgets.schema_import import PastePage, SourcePage
 from toolkit.widgets.schema_json import SchemaJson
+from toolkit.widgets.schema_lint import TARGET, LintPage
+from toolkit.widgets.schema_tree import Tree
 from toolkit.widgets.state import Remembered, State
-from toolkit.words import clipped, counted
+from toolkit.words import clipped
 
-MOST_ROWS = 300
-
-_SEARCH = attribute("words", "Find", Text("Find a tool or parameter", live=True), look="unlabelled")
-_TARGET = attribute("target", "Check the schema for", Choice({"": "any provider"} | {name: name for name in TARGETS}))
 _DIALECT = attribute("dialect", "Format", Choice(list(DIALECTS)))
-_PASTED = attribute("pasted", "Paste your tools", Text('[{"name": "search", "parameters": {...}}]', 12), look="code")
 _SYSTEM_PROMPT: Field[State] = Field(
     "For every sample that has no system prompt of its own",
     Text("You are a travel assistant. Today is 1 March 2027.", rows=12, live=True),
@@ -34,50 +27,52 @@ _SYSTEM_PROMPT: Field[State] = Field(
 
 
 class SchemaPage(Page):
-    target, pasted, dialect = "", "", "openai"
+    dialect = "openai"
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._tabs = Tabs("Import" if state.is_blank else "Form")
-        self._tree, self._json = Tree(state), SchemaJson(state)
+        self._tabs = tabs = Tabs("Import" if state.is_blank else "Form")
+        self._tree, self._json, self._lint = Tree(state), SchemaJson(state), LintPage(state, tabs)
+        self._paste, self._source = PastePage(state, tabs), SourcePage(state, tabs)
         self._at = Selection(state, state.selected[1].path)
-        self._lint, self._converted = Remembered(lint_tool), Remembered(convert)
+        self._converted = Remembered(convert)
 
     def draw(self) -> Any:
-        tool, parameter = self.state.selected
+        (tool, parameter), lint = self.state.selected, self._lint
         if self._at.path != parameter.path:
             self._at = Selection(self.state, parameter.path)
             self._tabs.open("JSON" if self._tabs.current == "JSON" else "Form")
-        findings = [] if self.state.is_blank else self._findings(tool)
-        worst_last = reversed(by_severity(findings))
-        marks = {each.path: el(f"span.dot.{TONES[each.severity]}", title=each.message) for each in worst_last}
+        lint.catch_up()
+        findings = (lint.finding(each) for each in lint.findings if each.path == parameter.path)
         parts = {
             "Form": lambda: (el("h3.path", parameter.path), schema_form(self._at, findings)),
             "JSON": self._json.html,
+            "Lint": lint.html,
             "System prompt": lambda: _SYSTEM_PROMPT.html(self.state),
-            "Import": self._import,
+            "Import": lambda: (self._paste.html(), self._source.html()),
             "Export": self._export,
         }
-        side = el("div.stack.side", self._tree.html(marks), self._arranging(tool, parameter), _TARGET.html(self))
-        return el("div.split", side, el("div.stack", self._tabs.html(parts), parts[self._tabs.current]()))
-
-    def _findings(self, tool: Tool) -> list[Finding]:
-        alike = _lookalikes(tuple((each.name, each.description) for each in self.state.suite.tools))
-        return [*self._lint(tool, self.target or None), *(each for each in alike if each.path == tool.name)]
+        again = self._source.last and el("div.row", button("Read the source again", self._source.read_again))
+        side = [self._tree.html(lint.marks()), self._arranging(tool, parameter), again, TARGET.html(lint)]
+        tabs = self._tabs.html(parts, Lint="…" if lint.is_behind else len(lint.findings))
+        return el("div.split", el("div.stack.side", side), el("div.stack", tabs, parts[self._tabs.current]()))
 
     def _arranging(self, tool: Tool, parameter: Parameter) -> Any:
-        names = list(tool.parent(parameter).children if parameter.keys else self.state.suite.tools_by_name)
-        place = names.index(parameter.name)
-        yield el("div.row.tight", button("+ Parameter", self._add_parameter), button("+ Tool", self._add_tool))
-        yield el(
-            "div.row.tight",
-            button("↑", self._move, place - 1, title="Move up", disabled=place == 0),
-            button("↓", self._move, place + 1, title="Move down", disabled=place == len(names) - 1),
-            button("Remove", self._remove),
-        )
+        names, path = self._neighbours(tool, parameter), parameter.path
 
-    def _add_parameter(self) -> None:
-        tool, parameter = self.state.selected
+        def arrow(label: str, way: str, step: int, end: str) -> Html:
+            about: Any = dict.fromkeys(["title", "aria_label"], f"Move {path} {way}")
+            return button(label, self._move, path, step, disabled=parameter.name == end, data_repeats=True, **about)
+
+        yield el("div.row.tight", button("+ Parameter", self._add_parameter, path), button("+ Tool", self._add_tool))
+        remove = button("Remove", self._remove, path, title=f"Remove {path}", aria_label=f"Remove {path}")
+        yield el("div.row.tight", arrow("↑", "up", -1, names[0]), arrow("↓", "down", 1, names[-1]), remove)
+
+    def _neighbours(self, tool: Tool, parameter: Parameter) -> list[str]:
+        return list(tool.parent(parameter).children if parameter.keys else self.state.suite.tools_by_name)
+
+    def _add_parameter(self, near: str) -> None:
+        tool, parameter = find(self.state.suite.tools, near)
         is_holder = not parameter.keys or parameter.element.type == "object"
         parent = parameter if is_holder else tool.parent(parameter)
         path = parent.child_path(_unused("new_parameter", parent.children))
@@ -90,49 +85,23 @@ class SchemaPage(Page):
         self.state.change(suite.with_tools([*suite.tools, Tool(name)]), path=name)
         self.aim('[name="Name"]', selects=True)
 
-    def _move(self, place: int) -> None:
-        if self._at.is_parameter():
-            self._at.edit({"position": place})
-        else:
-            tools = [each for each in self.state.suite.tools if each.name != self._at.path]
-            tools.insert(place, self._at.tool)
-            self.state.change(self.state.suite.with_tools(tools), path=self._at.path)
-
-    def _remove(self) -> None:
+    def _move(self, path: str, step: int) -> None:
         suite = self.state.suite
-        if self._at.is_parameter():
-            self._at.edit({"remove": True})
+        tool, parameter = find(suite.tools, path)
+        place = self._neighbours(tool, parameter).index(parameter.name) + step
+        if parameter.keys:
+            self.state.change(suite.edit({path: {"position": place}}))
         else:
-            self.state.change(suite.with_tools(each for each in suite.tools if each.name != self._at.path))
+            tools = [each for each in suite.tools if each is not tool]
+            tools.insert(place, tool)
+            self.state.change(suite.with_tools(tools), path=path)
 
-    def _import(self) -> Any:
-        yield _PASTED.html(self)
-        yield hint(
-            "OpenAI, Anthropic, Gemini, Bedrock, MCP, Cognipeer, Latitude, AGO or plain JSON Schema: "
-            "the format is recognised. A tool with a name that is already here replaces that one."
-        )
-        yield el("div.row", button("Add these tools", self._paste, look="primary"), upload("Upload a file", self._read))
-
-    def _paste(self) -> None:
-        if not self.pasted.strip():
-            raise ParamlabError("Paste a schema first, or upload a file.")
-        self._take(self.pasted, "tool")
-        self.pasted = ""  # a platform's file may hold a key
-
-    def _read(self, name: str, data: bytes) -> None:
-        with located(name):
-            self._take(decode(data), PurePath(name).stem)
-
-    def _take(self, text: str, name: str) -> None:
-        found, suite = parse_tools(text, name), self.state.suite
-        first = found.tools[0].name
-        kept = {} if self.state.is_blank else suite.tools_by_name
-        tools = kept | {tool.name: tool for tool in found.tools}
-        if self.state.is_blank and not suite.folder:
-            suite = Suite(found.tools, suite.samples, name=first, prompt=found.prompt, check=False, **suite.settings)
-        self.state.change(suite.with_tools(tools.values()), path=first)
-        self._tabs.open("Form")
-        self.say(f"Read {counted(len(found.tools), 'tool')} in the {found.dialect} format.")
+    def _remove(self, path: str) -> None:
+        suite = self.state.suite
+        if path in suite.tools_by_name:
+            self.state.change(suite.with_tools(each for each in suite.tools if each.name != path))
+        else:
+            self.state.change(suite.edit({path: {"remove": True}}))
 
     def _export(self) -> Any:
         yield row(self, [_DIALECT])
@@ -150,49 +119,7 @@ class SchemaPage(Page):
         return Download(file_name(self.dialect), text)
 
 
-@lru_cache(maxsize=1)
-def _lookalikes(descriptions: tuple[tuple[str, str], ...]) -> list[Finding]:
-    """The one rule that needs every tool, though not their parameters."""
-    findings = lint_tools([Tool(name, description) for name, description in descriptions])
-    return [finding for finding in findings if finding.rule == "similar-tools"]
-
-
 def _unused(stem: str, taken: Container[str]) -> str:
     if stem not in taken:
         return stem
     return next(f"{stem}_{number}" for number in count(2) if f"{stem}_{number}" not in taken)
-
-
-class Tree:
-    """The tools and parameters to choose from. Only the selected tool is unfolded."""
-
-    def __init__(self, state: State) -> None:
-        self._state, self.words = state, ""
-
-    def html(self, marks: Mapping[str, Html]) -> Any:
-        """`marks` go beside their paths."""
-        (current, selected), words = self._state.selected, self.words.strip().casefold()
-        found: list[Parameter] = []
-        for tool in self._state.suite.tools:
-            unfolded = tool.paths.values() if words or tool is current else [tool.root]
-            found += [parameter for parameter in unfolded if words in parameter.path.casefold()]
-        rows = [self._node(each, each is selected, marks.get(each.path)) for each in found[:MOST_ROWS]]
-        more = len(found) > MOST_ROWS and hint(f"{len(found) - MOST_ROWS:,} more. Search to find them.")
-        return _SEARCH.html(self), el(
-            "div.tree", rows or hint("Nothing has that name."), more, data_shows="[aria-current]"
-        )
-
-    def _node(self, parameter: Parameter, is_selected: bool, mark: Html | None) -> Html:
-        is_tool, is_found = not parameter.keys, self.words.strip()
-        kind = f"{parameter.item.type}[]" if parameter.item else parameter.type
-        return el(
-            "button.node.tool" if is_tool else "button.node",
-            el("span.name", parameter.path if is_found else parameter.name),
-            parameter.required and not is_tool and el("span.required", "*", title="Required"),
-            mark,
-            el("span.type", "tool" if is_tool else kind),
-            do=act(self._state.select, parameter.path),
-            style=f"--depth: {0 if is_found else len(parameter.keys)}",
-            title=parameter.path,
-            aria_current=is_selected,
-        )

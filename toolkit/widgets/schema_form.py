@@ -1,19 +1,19 @@
 """The form that edits whichever tool or parameter is selected. Its fields are the tables below."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import re
+from collections.abc import Iterable
 from typing import Any
 
 from toolkit.errors import ParamlabError
-from toolkit.files import Json
+from toolkit.files import Json, parse_json, to_json
 from toolkit.schema.keywords import JSON_TYPES, listed
-from toolkit.schema.lint import Finding
+from toolkit.schema.lint.structure import is_count
 from toolkit.schema.tool import Condition, Parameter, Tool, find, in_words, needed_when
 from toolkit.suite.cells import as_typed, typed, typed_list, typed_number
-from toolkit.widgets.markup import Choice, Field, Html, Text, Tick, act, el, hint, joined, row
+from toolkit.widgets.markup import Choice, Field, Html, Text, Tick, chip, el, hint, joined, row
 from toolkit.widgets.state import State
 
-TONES = {"error": "bad", "warning": "warn", "info": "info"}
+MOST_CHIPS = 40
 STRING, NUMBERS, ARRAY, OBJECT = ("string",), ("integer", "number"), ("array",), ("object",)
 
 
@@ -84,13 +84,59 @@ class Selection:
         return bool(self.condition()[0]) or not self.parameter.required
 
     def set_condition(self, sibling: str, text: str) -> None:
-        self._chosen_sibling = ""
-        if not sibling:
-            self.edit({"needed_when": None})
-        elif values := typed_list(text, self.tool.parent(self.parameter).children[sibling]):
-            self.edit({"needed_when": {sibling: values}})
-        else:
-            self._chosen_sibling = sibling
+        values = _values(text, self.tool.parent(self.parameter).children[sibling]) if sibling else []
+        if values or self.conditions():
+            self.edit({"needed_when": {sibling: values} if values else None})
+        self._chosen_sibling = "" if values else sibling
+
+    # A tool's canned result
+
+    def result(self) -> str:
+        results = self.state.suite.settings.get("results", {})
+        return to_json(results[self.path], 2) if self.path in results else ""
+
+    def set_result(self, text: str) -> None:
+        suite = self.state.suite
+        results = suite.settings.get("results", {}) | {self.tool.name: _result(text.strip())}
+        if not text.strip():
+            del results[self.path]
+        self.state.change(suite.with_settings(results=results or None))
+
+
+def _result(text: str) -> Any:
+    try:
+        return parse_json(text)
+    except ParamlabError as error:
+        if text.startswith(("[", "{", '"')):
+            raise ParamlabError(f"The result starts as JSON, but is not: {error}") from None
+        return text
+
+
+def _values(text: str, parameter: Parameter) -> list[Any]:
+    """A list with commas. A value in quotes is text, and may hold commas itself."""
+    if text.lstrip().startswith("[") or not re.search(r'(^|[,;])\s*"', text):
+        return typed_list(text, parameter)
+    items = [each.strip() for each in re.findall(r'\s*"(?:\\.|[^"\\])*"[^,;]*|[^,;]+', text) if each.strip()]
+    try:
+        return [parse_json(each) if each.startswith('"') else typed(each, parameter) for each in items]
+    except ParamlabError:
+        raise ParamlabError('Put each quoted value between commas, as in: Boston, "New York, NY".') from None
+
+
+def _shown(value: Any) -> str:
+    """The text that would be typed for it."""
+    text = as_typed(value)
+    return to_json(value) if isinstance(value, list) and '"' in text else text
+
+
+def _default(text: str, parameter: Parameter) -> Any:
+    return _values(text, parameter.item) if parameter.item and '"' in text else typed(text, parameter)
+
+
+def _count(text: str) -> int:
+    if not is_count(number := typed_number(text)):
+        raise ParamlabError(f"{text.strip()} is no count. Write a whole number, 0 or more.")
+    return int(number)
 
 
 def _keyword_field(keyword: str, label: str, types: tuple[str, ...], kind: type | bool) -> Field[Selection]:
@@ -109,7 +155,7 @@ def _keyword_field(keyword: str, label: str, types: tuple[str, ...], kind: type 
 
     def edit(at: Selection, text: str) -> None:
         change = at.edit if holder(at) is at.parameter else at.edit_element
-        parse = str if kind is str else typed_number
+        parse = _count if kind is int else typed_number if kind is float else str
         change({keyword: parse(text) if text.strip() else None})
 
     return Field(
@@ -122,7 +168,7 @@ def _keyword_field(keyword: str, label: str, types: tuple[str, ...], kind: type 
 
 
 def _text(parameter: Parameter, keyword: str) -> str:
-    return as_typed(parameter.schema.get(keyword, ""))
+    return _shown(parameter.schema.get(keyword, ""))
 
 
 _TYPE = Choice({"": "any"} | {name: name for name in JSON_TYPES})
@@ -163,14 +209,14 @@ VALUES: list[Field[Selection]] = [
         "Default",
         Text(),
         read=lambda at: _text(at.parameter, "default"),
-        edit=lambda at, text: at.edit({"default": typed(text, at.parameter) if text else None}),
+        edit=lambda at, text: at.edit({"default": _default(text, at.parameter) if text else None}),
         applies=Selection.is_parameter,
     ),
     Field(
         "Allowed values",
-        Text("Any, or a list with commas"),
+        Text('Any, or a list such as Boston, "New York, NY"'),
         read=lambda at: _text(at.parameter.element, "enum"),
-        edit=lambda at, text: at.edit_element({"enum": typed_list(text, at.parameter.element) or None}),
+        edit=lambda at, text: at.edit_element({"enum": _values(text, at.parameter.element) or None}),
         applies=lambda at: at.is_parameter() and at.parameter.element.type not in ("object", "boolean"),
         look="widest",
     ),
@@ -179,17 +225,17 @@ VALUES: list[Field[Selection]] = [
 KEYWORDS: list[tuple[str, str, tuple[str, ...], type | bool]] = [
     ("format", "Format", STRING, str),
     ("pattern", "Pattern", STRING, str),
-    ("minLength", "Min length", STRING, float),
-    ("maxLength", "Max length", STRING, float),
+    ("minLength", "Min length", STRING, int),
+    ("maxLength", "Max length", STRING, int),
     ("minimum", "Minimum", NUMBERS, float),
     ("maximum", "Maximum", NUMBERS, float),
     ("exclusiveMinimum", "Above", NUMBERS, float),
     ("exclusiveMaximum", "Below", NUMBERS, float),
     ("multipleOf", "Multiple of", NUMBERS, float),
-    ("minItems", "Min items", ARRAY, float),
-    ("maxItems", "Max items", ARRAY, float),
-    ("minProperties", "Min properties", OBJECT, float),
-    ("maxProperties", "Max properties", OBJECT, float),
+    ("minItems", "Min items", ARRAY, int),
+    ("maxItems", "Max items", ARRAY, int),
+    ("minProperties", "Min properties", OBJECT, int),
+    ("maxProperties", "Max properties", OBJECT, int),
     ("uniqueItems", "No repeats", ARRAY, True),
     ("additionalProperties", "No other properties", OBJECT, False),
 ]
@@ -198,17 +244,25 @@ CONDITION: list[Field[Selection]] = [
         "Required only when",
         Choice(lambda at: {"": "(no condition)"} | at.siblings()),
         read=lambda at: at.condition()[0],
-        edit=lambda at, sibling: at.set_condition(sibling, as_typed(at.condition()[1] or "")),
+        edit=lambda at, sibling: at.set_condition(sibling, _shown(at.condition()[1] or "")),
         applies=Selection.takes_condition,
     ),
     Field(
         "is one of",
         Text("Values, with commas"),
-        read=lambda at: as_typed(at.condition()[1] or ""),
+        read=lambda at: _shown(at.condition()[1] or ""),
         edit=lambda at, text: at.set_condition(at.condition()[0], text),
         applies=lambda at: at.takes_condition() and at.condition()[0],
     ),
 ]
+RESULT: Field[Selection] = Field(
+    "Result, if a model calls it on the way to another tool",
+    Text('[{"id": "u_7", "name": "Ada"}]', rows=4),
+    read=Selection.result,
+    edit=Selection.set_result,
+    look="code",
+    tip="JSON or plain text. It is sent back whatever the arguments were, and the model goes on. Nothing is executed.",
+)
 
 
 def _types_by_keyword() -> dict[str, tuple[str, ...]]:
@@ -233,21 +287,17 @@ def _retyped(parameter: Parameter, kind: str) -> Json:
     return edit
 
 
-def schema_form(at: Selection, findings: Sequence[Finding]) -> Html:
+def schema_form(at: Selection, findings: Iterable[Html]) -> Html:
     known = {"type", "description", "default", "enum", "if", "then", *_types_by_keyword()}
     others = ", ".join(keyword for keyword in at.parameter.schema if keyword not in known)
     return joined(
         row(at, HEADING),
         DESCRIPTION.html(at),
-        el("div.stack.tight", (_finding(at, finding) for finding in findings if finding.path == at.path)),
+        el("div.stack.tight", findings),
         row(at, VALUES),
+        el("div.row.tight.words", (chip(as_typed(each)) for each in at.parameter.choices[:MOST_CHIPS])),
         row(at, (_keyword_field(*each) for each in KEYWORDS)),
         row(at, CONDITION) if at.fits_the_form() else hint(" ".join(map(in_words, at.conditions()))),
+        not at.is_parameter() and RESULT.html(at),
         others and hint("Also kept, and editable as JSON: ", el("code", others)),
     )
-
-
-def _finding(at: Selection, finding: Finding) -> Html:
-    # Another parameter may be selected by the time that the click arrives.
-    fix = bool(finding.fix) and el("button.button", "Fix", do=replace(act(at.edit, finding.fix), lasts=True))
-    return el(f"div.finding.{TONES[finding.severity]}", el("span", finding.message, title=finding.rule), fix)

@@ -1,18 +1,17 @@
 """What every panel has: the toolbar above its page, and the notices below."""
 
-import re
 from contextlib import suppress
 from typing import Any
 
 from toolkit.errors import ParamlabError
 from toolkit.suite import Suite
-from toolkit.widgets.markup import Html, Text, Tick, attribute, button, el, hint, joined, row
+from toolkit.widgets.diffs import file_changes
+from toolkit.widgets.markup import Html, Text, Tick, attribute, button, el, hint, row
 from toolkit.widgets.page import Page
 from toolkit.widgets.state import Remembered
 from toolkit.words import clipped, counted
 
 MOST_PROBLEMS = 20
-MOST_LINES = 200  # of each file's diff
 
 _NEW_FOLDER = attribute("new_folder", "New folder", Text("my-suite"))
 _WITH_FAULTS = attribute("with_faults", "Save with the faults", Tick(), applies=lambda bar: bar.state.keeper.problems)
@@ -122,17 +121,7 @@ def _changes(suite: Suite) -> Html:
         diff = suite.diff()
     except (ParamlabError, OSError) as error:
         return el("div.finding.bad", str(error))
-    remark = re.compile(r"^[^-+@ \n].*\n?", re.MULTILINE)
-    files = re.split(r"^(?=--- .*\n\+\+\+ )", remark.sub("", diff), flags=re.MULTILINE)[1:]
-    remarks = (el("div.finding.warn", each.strip()) for each in remark.findall(diff))
-    return el("div.stack", joined(map(_file, files), remarks) or hint("No file would change."))
-
-
-def _file(diff: str) -> Html:
-    lines, tones = diff.splitlines(), {"+": "good", "-": "bad"}
-    shown = (el(f"div.{tones.get(line[:1], '')}", line) for line in lines[:MOST_LINES])
-    left_out = len(lines) - MOST_LINES
-    return joined(el("pre.diff", shown), left_out > 0 and hint(f"{counted(left_out, 'more line')} not shown."))
+    return file_changes(diff)
 
 
 class Notices(Page):

@@ -1,114 +1,221 @@
-"""One parameter's wordings, side by side."""
+"""The wordings of one tool, one parameter or the system prompt, side by side."""
 
 from collections import Counter
+from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
 from toolkit.errors import ParamlabError
-from toolkit.files import to_json
+from toolkit.files import Json, to_json
 from toolkit.report import html
-from toolkit.schema.variant import BASELINE, Variant
-from toolkit.scoring.statistics import RIGHT_TOOL
+from toolkit.schema.tool import find
+from toolkit.schema.variant import BASELINE, SYSTEM, Variant, in_every_tool, matches
+from toolkit.scoring.statistics import RIGHT_TOOL, SUMMARY_ROWS
 from toolkit.suite import Suite
-from toolkit.widgets.markup import Html, Text, attribute, button, chip, el, hint, joined, row
+from toolkit.widgets.adopt_form import AdoptPage
+from toolkit.widgets.markup import Html, Text, Tick, act, attribute, button, chip, el, hint, joined, row
 from toolkit.widgets.page import Page
 from toolkit.widgets.results import verdict
-from toolkit.widgets.schema_editor import Tree
+from toolkit.widgets.schema_tree import Tree
 from toolkit.widgets.state import State
 
-_WORDING = attribute("text", "Another wording", Text("A description to test", rows=3, live=True))
+
+@dataclass
+class Typing:
+    """A wording that is being typed. It stays with its path when another is selected."""
+
+    text: str = ""
+    variant: str = ""
+    is_shared: bool = False  # it is for every tool that has the parameter
+    replaces: str = ""  # in an edit, the key of the variant's wording that it began as
 
 
 class WordingsPage(Page):
-    text = variant = ""
-    _editing: tuple[str, str] | None = None  # the variant and path whose Edit was pressed last
-
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._tree = Tree(state)
-
-    @property
-    def _path(self) -> str:
-        return self.state.selected[1].path
-
-    def _new_name(self) -> str:
-        numbered = (f"wording {number}" for number in count(1))
-        return next(name for name in numbered if name not in self.state.suite.variants)
+        self._tree, self._adopting = Tree(state, has_system=True), AdoptPage(state)
+        self._new: dict[str, Typing] = {}  # by path
+        self._edits: dict[str, Typing] = {}
 
     def draw(self) -> Any:
-        variants, path = self.state.suite.variants, self._path
-        counts = Counter(each for variant in variants.values() for each in variant.edits)
+        if self.state.adopting:
+            return self._adopting.html()
+        suite, path = self.state.suite, self._tree.path
+        counts = Counter(each for variant in suite.variants.values() for each in variant.changes)
         marks = {each: el("span.badge", f"+{number}", title="Other wordings") for each, number in counts.items()}
-        names = [BASELINE, *(name for name, variant in variants.items() if path in variant.edits)]
-        where = attribute("variant", "In the variant", Text(self._new_name(), suggestions=list(variants)))
-        main = [
-            el("h3.path", path),
-            el("div.cards", map(self._card, names)),
-            el("div", _WORDING.html(self), data_focus=self._editing and "textarea"),
-            row(self, [where], button("Add wording", self._add, look="primary")),
-        ]
-        return el("div.split", el("div.stack.side", self._tree.html(marks)), el("div.stack", main))
+        names = [name for name, variant in suite.variants.items() if path in variant.changes]
+        if path in self._edits and self._edits[path].variant not in names:
+            del self._edits[path]
+        cards = el(f"div.cards.{'roomy' if path == SYSTEM else ''}", (self._card(n, path) for n in [BASELINE, *names]))
+        main = el("div.stack", el("h3.path", path), cards, self._form(path))
+        return el("div.split", el("div.stack.side", self._tree.html(marks)), main)
 
-    def _card(self, name: str) -> Html:
-        edits = self.state.suite.variant(name).changes
-        old, edit = self.state.selected[0].description_at(self._path), edits.get(self._path, {})
-        new = edit.get("description", old) or ""
-        at = name, self._path
-        upkeep = [button("Edit", self._edit, *at, look="quiet.last"), button("Remove", self._remove, *at, look="quiet")]
-        adoption = [
-            button("Adopt", self._adopt, *at, title="Make this wording the baseline's"),
-            len(edits) > 1 and button(f"Adopt all {len(edits)} edits", self._adopt_all, name),
+    def _form(self, path: str) -> Html:
+        suite, edit = self.state.suite, self._edits.get(path)
+        typing = edit or self._new.setdefault(path, Typing())
+        label = f"The wording in {edit.variant}" if edit else "Another wording"
+        box = (
+            Text("A system prompt to test", 7, live=True)
+            if path == SYSTEM
+            else Text("A description to test", 3, live=True)
+        )
+        fields = (
+            [] if edit else [attribute("variant", "In the variant", Text(_new_name(suite), 1, list(suite.variants)))]
+        )
+        if key := _shared_key(suite, path):
+            tools = len(matches(suite.tools, key))
+            fields.append(attribute("is_shared", f"For all {tools} tools that have it", Tick(), tip=f"Saved as {key}"))
+        take = act(self._take, path, id(typing))
+        buttons = [
+            el("button.button.primary", "Apply" if edit else "Add wording", do=take, data_key="enter"),  # with Ctrl
+            edit and button("Cancel", self._cancel, path, key="escape"),
         ]
-        words = (old or hint("No description")) if new == old else el("div.paramlab", Html(html.word_diff(old, new)))
-        keywords = (el("code.keyword", f"{key}: {to_json(edit[key])}") for key in edit if key != "description")
+        return el("div.stack.typing", attribute("text", label, box).html(typing), row(typing, fields, buttons))
+
+    def _card(self, name: str, path: str) -> Html:
+        suite, at = self.state.suite, (name, path)
+        variant, old = suite.variant(name), _baseline_words(suite, path)
+        edit = variant.changes.get(path, {})
+        new = edit.get("description", old) or ""
+        if name == BASELINE:
+            upkeep, adoption = [bool(old) and button("Start from it", self._copy, path, look="quiet.last")], []
+        else:
+            upkeep = [
+                button("Edit", self._edit, *at, look="quiet.last"),
+                button("Remove", self._remove, *at, look="quiet"),
+            ]
+            many = len(variant.changes)
+            adoption = [
+                button("Adopt", self._adopt, *at, title="Make this wording the baseline's"),
+                many > 1 and button(f"Adopt all {many} edits", self._adopt_all, name),
+                button("Into source…", self._into_source, name, title=f"Write {name} into your code or tools file"),
+            ]
+        words = [
+            el("div.words", new) if new else hint("No system prompt" if path == SYSTEM else "No description"),
+            (el("code.keyword", f"{key}: {to_json(edit[key])}") for key in edit if key != "description"),
+            bool(old and new) and new != old and _changes(old, new),
+            _is_shared(suite, variant, path) and self._sharing(name, _shared_key(suite, path)),
+        ]
+        is_edited = path in self._edits and self._edits[path].variant == name
         return el(
             "div.card.wording",
-            el("div.actions", el("strong", name), name != BASELINE and upkeep),
-            el("div.words", words, keywords),
-            el("div.foot", self._score(name)),
-            el("div.actions", name != BASELINE and adoption),
+            el("div.actions", el("strong", name), upkeep),
+            el("div.stack.tight", words),
+            el("div.foot", self._score(name, path)),
+            el("div.actions", adoption),
+            aria_current=is_edited,
         )
 
-    def _score(self, name: str) -> Html:
+    def _sharing(self, name: str, key: str) -> Html:
+        return el(
+            "div.actions", chip(key), button("Remove from every tool", self._remove_shared, name, key, look="quiet")
+        )
+
+    def _score(self, name: str, path: str) -> Html:
         run, outdated = self.state.results()
-        parameter = self.state.selected[1]
-        rows = [leaf.path for leaf in parameter.leaves] if parameter.keys else [RIGHT_TOOL]
-        cells, scores = run.report.cells if run else [], []
+        rows, cells, scores = _rows(self.state.suite, path), run.report.cells if run else [], []
+        has_models = len({cell.arm.model for cell in cells}) > 1
         for cell in cells:
-            if cell.arm.variant == name and cell.arm.covers(parameter.path) and cell.parameter in rows:
+            if cell.arm.variant == name and cell.arm.covers(path) and cell.parameter in rows:
                 share = el("b", "untested" if cell.accuracy is None else f"{cell.accuracy:.0%}")
-                size = hint(rows != [parameter.path] and f"{cell.parameter}, ", f"n = {cell.n:,}", title=cell.arm.model)
+                about = [has_models and f"{cell.arm.model}, ", rows != [path] and f"{cell.parameter}, "]
                 look, mark = ("stale", chip("outdated", "warn")) if name in outdated else ("", verdict(cell))
-                scores.append(el(f"div.score.{look}", share, size, mark))
+                scores.append(el(f"div.score.{look}", share, hint(about, f"n = {cell.n:,}"), mark))
         return joined(scores) if scores else hint("Not run yet")
 
-    def _add(self) -> None:
-        if not (text := self.text.strip()):
+    def _take(self, path: str, _typing: int) -> None:
+        suite, typings = self.state.suite, self._edits if path in self._edits else self._new
+        if not typings[path].text.strip():
             raise ParamlabError("Type the wording first.")
-        suite, name, path = self.state.suite, self.variant.strip() or self._new_name(), self._path
-        variant = suite.variants.get(name, Variant(name))
-        edit = variant.edits.get(path, {})
-        if "description" in edit and self._editing != (name, path):
-            raise ParamlabError(f"{name} already has a wording for {path}. Name another variant, or press its Edit.")
-        self.state.change(suite.with_variant(name, variant.stated | {path: edit | {"description": text}}))
-        self.text, self.variant, self._editing = "", "", None
+        name = typings[path].variant.strip() or _new_name(suite)
+        self.state.change(suite.with_variant(name, _reworded(suite, name, path, typings[path])))
+        self.say(f"{name} has this wording of {path}. Run it to see how it does.")
+        del typings[path]
+
+    def _copy(self, path: str) -> None:
+        self._cancel(path)
+        self._new.setdefault(path, Typing()).text = _baseline_words(self.state.suite, path)
+        self.aim(".wb-typing textarea")
 
     def _edit(self, name: str, path: str) -> None:
-        edit = self.state.suite.variants[name].edits[path]
-        self.text = edit.get("description") or self.state.selected[0].description_at(path)
-        self.variant, self._editing = name, (name, path)
+        suite = self.state.suite
+        text = suite.variants[name].changes[path].get("description", _baseline_words(suite, path)) or ""
+        is_shared = _is_shared(suite, suite.variants[name], path)
+        self._edits[path] = Typing(text, name, is_shared, _shared_key(suite, path) if is_shared else path)
+        self.aim(".wb-typing textarea")
+
+    def _cancel(self, path: str) -> None:
+        self._edits.pop(path, None)
 
     def _remove(self, name: str, path: str) -> None:
         self.state.change(_without(self.state.suite, name, path))
 
+    def _remove_shared(self, name: str, key: str) -> None:
+        suite = self.state.suite
+        spared = matches(suite.tools, key)  # an empty edit of one of these only kept the `*.name` from it
+        stated = suite.variants[name].stated.items()
+        rest = {path: edit for path, edit in stated if path != key and (edit or path not in spared)}
+        self.state.change(suite.with_variant(name, rest) if rest else suite.without_variant(name))
+
     def _adopt(self, name: str, path: str) -> None:
         suite = self.state.suite
-        self.state.change(_without(suite, name, path).edit({path: suite.variants[name].edits[path]}))
+        self.state.change(_without(suite, name, path).edit({path: suite.variants[name].changes[path]}))
         self.say(f"The wording from {name} is now the baseline's.")
 
     def _adopt_all(self, name: str) -> None:
         self.state.change(self.state.suite.adopt(name))
         self.say(f"{name} is now the baseline.")
+
+    def _into_source(self, name: str) -> None:
+        self.state.adopting = name
+
+
+def _new_name(suite: Suite) -> str:
+    return next(name for number in count(1) if (name := f"wording {number}") not in suite.variants)
+
+
+def _baseline_words(suite: Suite, path: str) -> str:
+    return suite.settings.get("system", "") if path == SYSTEM else find(suite.tools, path)[0].description_at(path)
+
+
+def _rows(suite: Suite, path: str) -> list[str]:
+    """Those of the heat map that tell how a wording does."""
+    if path == SYSTEM:
+        return list(SUMMARY_ROWS)
+    parameter = find(suite.tools, path)[1]
+    return [leaf.path for leaf in parameter.leaves] if parameter.keys else [RIGHT_TOOL]
+
+
+def _changes(old: str, new: str) -> Html:
+    return el("details.aside", el("summary", "What changed"), el("div.words.paramlab", Html(html.word_diff(old, new))))
+
+
+def _shared_key(suite: Suite, path: str) -> str:
+    """The `*.name` for a parameter that several tools have, or else nothing."""
+    if path == SYSTEM or path in suite.tools_by_name:
+        return ""
+    key = in_every_tool(path, find(suite.tools, path)[0].name)
+    return key if len(matches(suite.tools, key)) > 1 else ""
+
+
+def _is_shared(suite: Suite, variant: Variant, path: str) -> bool:
+    return path not in variant.stated and _shared_key(suite, path) in variant.stated
+
+
+def _reworded(suite: Suite, name: str, path: str, typing: Typing) -> dict[str, Json]:
+    """What a variant states once it has the typed wording. Only an edit may replace one."""
+    variant, wording = suite.variants.get(name, Variant(name)), {"description": typing.text.strip()}
+    key, here = (typing.is_shared and _shared_key(suite, path)) or path, variant.changes.get(path, {})
+    shared = variant.stated.get(key, {}) if key != path else {}
+    if ("description" in here and not typing.replaces) or ("description" in shared and typing.replaces != key):
+        taken = key if "description" in shared else path
+        raise ParamlabError(f"{name} already has a wording for {taken}. Name another variant, or press its Edit.")
+    stated = variant.stated | {path: here | wording}
+    if key != path:
+        stated[key] = shared | wording
+        if stated[path] == stated[key]:  # otherwise its own keywords keep it apart
+            del stated[path]
+    return stated
 
 
 def _without(suite: Suite, name: str, path: str) -> Suite:

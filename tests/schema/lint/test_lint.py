@@ -37,6 +37,11 @@ def switched(description, name="terrace_side"):
     return tool({"area_type": area, name: {"type": "string", "description": description}}, required=["area_type"])
 
 
+def needed_for(area):
+    rule = {"if": {"properties": {"area_type": {"const": area}}}, "then": {"required": ["terrace_side"]}}
+    return tool(switched(CLEAR).parameters["properties"], required=["area_type"], **rule)
+
+
 def nested(levels):
     return {"type": "object", "properties": {"inner": nested(levels - 1)}} if levels else {"type": "string"}
 
@@ -64,6 +69,10 @@ CASES = [
     ("impossible-bounds", one("integer", minimum=9, maximum=1), ADVISED),
     ("impossible-bounds", one("number", exclusiveMinimum=1, maximum=1), ADVISED),
     ("impossible-bounds", one("array", items={"type": "string", "minLength": 3, "maxLength": 2}), ADVISED),
+    ("bad-count", one(minLength=-2), ADVISED),
+    ("bad-count", one("array", items={"type": "string", "maxLength": 2.5}), ADVISED),
+    ("impossible-condition", needed_for("roof"), ADVISED),
+    ("impossible-condition", needed_for(1), ADVISED),
     ("bad-enum", one(enum=[]), FIXED),
     ("bad-enum", one("integer", enum=["1", "2"]), ADVISED),
     ("bad-enum", one("array", items={"type": "string"}, enum=["a"]), ADVISED),

@@ -16,7 +16,7 @@ from toolkit.schema.tool import Tool
 from toolkit.schema.validation import faults
 from toolkit.words import gist
 
-__all__ = ["TARGETS", "Finding", "by_severity", "fixes", "lint_tool", "lint_tools"]
+__all__ = ["TARGETS", "Finding", "by_severity", "fixes", "lint_tool", "lint_tools", "lookalikes"]
 
 RULES = structure.RULES | wording.RULES
 ALIKE = 0.8  # the share of their words that two descriptions have in common
@@ -82,7 +82,7 @@ def _as_documented(tool: Tool) -> Tool:
 
 def lint_tools(tools: Sequence[Tool], target: str | None = None, file: Source | None = None) -> list[Finding]:
     """The findings on a set of tools, gravest first. `file` is where they were written."""
-    findings = [*(finding for tool in tools for finding in lint_tool(tool, target)), *_lookalikes(tools)]
+    findings = [*(finding for tool in tools for finding in lint_tool(tool, target)), *lookalikes(tools)]
     if file and file.dialect == "gemini":  # there the list is only how we read `nullable: true`
         findings = [each for each in findings if each.rule != "nullable-type"]
     excused = {("missing-description", path) for path in (file.indescribable if file else ())}
@@ -90,7 +90,7 @@ def lint_tools(tools: Sequence[Tool], target: str | None = None, file: Source | 
     return by_severity(findings)
 
 
-def _lookalikes(tools: Sequence[Tool]) -> Iterator[Finding]:
+def lookalikes(tools: Sequence[Tool]) -> Iterator[Finding]:
     described = [(tool.name, gist(tool.name), gist(tool.description)) for tool in tools]
     reported = set()
     for (first, first_name, these), (second, second_name, those) in combinations(described, 2):

@@ -1,13 +1,14 @@
 """The shape of a rule, and the rules about a schema's keywords."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
 from toolkit.errors import ParamlabError, suggest
 from toolkit.files import Json, is_number, to_json
 from toolkit.schema.keywords import CONSTRAINTS, JSON_TYPES, TYPE_ALIASES, listed, types
-from toolkit.schema.tool import Parameter, Tool
+from toolkit.schema.tool import Parameter, Tool, needed_when
 from toolkit.schema.validation import KEYWORDS, Validator
 
 MANY_REQUIRED = 7
@@ -15,6 +16,7 @@ _BOUNDS = [
     *((low, high) for low in ("minimum", "exclusiveMinimum") for high in ("maximum", "exclusiveMaximum")),
     *((f"min{what}", f"max{what}") for what in ("Length", "Items", "Properties")),
 ]
+COUNTS = [f"{end}{what}" for what in ("Length", "Items", "Properties") for end in ("min", "max")]
 _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
     "integer": (int, float),
@@ -122,6 +124,17 @@ def impossible_bounds(parameter: Parameter) -> Notes:
                 yield Note(f"No value fits both `{low}: {least}` and `{high}: {most}`. Swap them, or correct one.")
 
 
+def bad_count(parameter: Parameter) -> Notes:
+    for place in parameter.with_item:
+        for keyword in COUNTS:
+            if is_number(value := place.schema.get(keyword, "")) and not is_count(value):
+                yield Note(f"`{keyword}: {value}` is no count. Write a whole number, 0 or more.")
+
+
+def is_count(number: float) -> bool:
+    return number >= 0 and number % 1 == 0
+
+
 def bad_enum(parameter: Parameter) -> Notes:
     if parameter.schema.get("enum") == []:
         yield Note("The `enum` is empty, so no value passes. List the values, or remove it.", {"enum": None})
@@ -146,6 +159,18 @@ def invalid_default(tool: Tool) -> Notes:
             yield Note(message, {"default": None}, parameter.path)
 
 
+def impossible_condition(tool: Tool) -> Notes:
+    validator = Validator(tool)
+    for parameter in tool.paths.values():
+        siblings = tool.parent(parameter).children
+        tests = (test for each in needed_when(tool, parameter) for test in each.items()) if parameter.keys else ()
+        for name, value in ((name, value) for name, values in tests if name in siblings for value in values):
+            with suppress(ParamlabError):  # a pattern that is too slow to try
+                if broken := validator.violations(value, siblings[name]):
+                    said = f"It is required when {name} is {to_json(value)}, which {name} cannot be"
+                    yield Note(f"{said}: {broken[0].message}. Correct the condition.", path=parameter.path)
+
+
 def required_default(parameter: Parameter) -> Notes:
     if parameter.required and parameter.schema.get("default") is not None:
         yield Note("It is required, so its default never applies. Make it optional.", {"required": False})
@@ -161,12 +186,14 @@ RULES: Rules = {
     "nonstandard-type": ("error", each(nonstandard_type, root=True)),
     "unknown-required": ("error", each(unknown_required, root=True)),
     "impossible-bounds": ("error", each(impossible_bounds)),
+    "bad-count": ("error", each(bad_count, root=True)),
     "bad-enum": ("error", each(bad_enum)),
     "invalid-default": ("error", invalid_default),
     "array-without-items": ("warning", each(array_without_items)),
     "missing-type": ("warning", each(missing_type, root=True)),
     "misspelt-keyword": ("warning", each(misspelt_keyword, root=True)),
     "misplaced-keyword": ("warning", each(misplaced_keyword)),
+    "impossible-condition": ("warning", impossible_condition),
     "required-default": ("warning", each(required_default)),
     "many-required": ("warning", many_required),
 }
