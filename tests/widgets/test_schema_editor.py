@@ -87,9 +87,9 @@ def test_lint_counts_every_tool_and_leads_to_each_finding():
     wait()
     assert editor.markup.count("wb-dot wb-warn") == 8  # the folded tools too
     click(editor, "Lint")
-    assert "Lint14" in text(editor) and "0 errors, 14 warnings, 0 infos" in text(editor)
+    assert "Lint21" in text(editor) and "0 errors, 21 warnings, 0 infos" in text(editor)
     click(editor, "Try the fixes as a variant")
     assert len(editor.value.variants["linted"].edits) == 7
-    click(editor, "tool_2.date")
+    click(editor, "tool_1.date")
     click(editor, "Fix")
-    assert "YYYY" in field(editor, "Description").value and "Lint13" in text(editor)
+    assert "YYYY" in field(editor, "Description").value and "Lint20" in text(editor)

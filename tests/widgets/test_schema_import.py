@@ -23,7 +23,7 @@ def editor():
 
 
 def read(widget, path):
-    click(widget, "Read", Path=str(path))
+    click(widget, "ReadEnter", Path=str(path))
     wait()
 
 

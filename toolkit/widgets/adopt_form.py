@@ -80,7 +80,7 @@ class AdoptPage(Page):
         finally:
             with self.state.acting():
                 if asked is self._asked:
-                    self._asked, self._change = change and asked, change
+                    self._asked, self._change = asked if change else None, change
                     self.aim(".wb-agreeing")
 
     def _write(self, _change: int) -> None:

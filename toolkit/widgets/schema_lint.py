@@ -66,7 +66,7 @@ class LintPage(Page):
         if not self.findings and not self.is_behind:
             yield empty("No findings", "Lint is only advice. A run shows how the model reads these tools.")
             return
-        counts = Counter(each.severity for each in self.findings)
+        counts = Counter[str](each.severity for each in self.findings)
         total = ", ".join(counted(counts[severity], severity) for severity in TONES)
         can_fix = not self.is_behind and any(each.fix for each in self.findings)
         fix_all = can_fix and button("Try the fixes as a variant", self._try_fixes, look="last")
