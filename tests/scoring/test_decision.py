@@ -20,7 +20,7 @@ def test_every_view_opens_with_the_decision_and_its_wording(tmp_path):
     )
     assert (result.decision.action, result.decision.edits) == ("ship", {"book.city": "As said."})
     page = result.save(tmp_path).read_text().partition("</h1>")[2]
-    for view in (result.text(), result.markdown().removeprefix("## "), page.partition("<h2>")[2]):
+    for view in (result.text(), result.markdown().removeprefix("## "), page.partition('toc-ignore">')[2]):
         assert view.startswith("Ship v.") and view.index("As said.") < view.index("(right tool)")
 
 

@@ -145,8 +145,11 @@ def _prepare_folder(options: Namespace, older: "Run | None") -> None:
 
 
 def _present(result: "Run", options: Namespace, older: "Run | None") -> None:
-    page = result.save(options.out, redact=options.redact, against=older)
-    say(f"{result.text(older, redact=options.redact)}\n\nReport: {page}")
+    from toolkit.scoring.gate import Floor
+
+    floor = None if options.fail_under is None else Floor(options.fail_under, options.variant or ["baseline"])
+    page = result.save(options.out, redact=options.redact, against=older, floor=floor)
+    say(f"{result.text(older, redact=options.redact, floor=floor)}\n\nReport: {page}")
     if options.command in ("sweep", "improve") and (variant := result.report.new_variant_text()):
         path = page.with_name(f"{result.report.new_variant}.yaml")
         if options.redact:  # wordings may quote samples, so they stay with those and out of the folder that is shared

@@ -14,7 +14,7 @@ from toolkit.schema.variant import BASELINE
 from toolkit.scoring import diagnosis
 from toolkit.scoring.analysis import Analysis, Figures, Miss
 from toolkit.scoring.decision import Decision, decide
-from toolkit.scoring.gate import Gate
+from toolkit.scoring.gate import Floor, Gate
 from toolkit.scoring.statistics import SUMMARY_ROWS, WHOLE_CALL
 
 IMPROVED = "improved"  # the variant that `improve` makes
@@ -36,8 +36,10 @@ class Report:
     Redacted, it has no conversation, value, tag or sample id. Nor has it any description, since one may quote a sample.
     """
 
-    def __init__(self, analysis: Analysis, gate: Gate | None = None, *, redact: bool = False) -> None:
-        self.analysis, self.gate, self.is_redacted = analysis, gate, redact
+    def __init__(
+        self, analysis: Analysis, gate: Gate | None = None, floor: Floor | None = None, *, redact: bool = False
+    ) -> None:
+        self.analysis, self.gate, self.floor, self.is_redacted = analysis, gate, floor, redact
         # The name of the variant that a sweep or `improve` may recommend. An ordinary run makes none.
         self.new_variant = IMPROVED if analysis.record.tuned_on else analysis.design.winners_name
 
@@ -49,7 +51,7 @@ class Report:
 
     @cached_property
     def _grounds(self) -> Grounds:
-        return Grounds(self.analysis, self.decision, self.gate)
+        return Grounds(self.analysis, self.decision, self.gate, self.floor)
 
     @cached_property
     def _sentences(self) -> Headline:
@@ -116,10 +118,13 @@ class Report:
         analysis = self.analysis
         if not analysis.errors:
             return ""
+        facts = f"{summary.shortfall(analysis)} They are left out of every figure. Run again to send only those."
+        if self.is_redacted:
+            return f"Incomplete: {facts}"
+        if analysis.record.stopped:
+            return f"Incomplete run. {analysis.record.stopped} {facts}"
         reasons = Counter(each.grade.reason for each in analysis.graded if each.grade.outcome == "error")
-        cause = analysis.record.stopped or f"Most often: {max(reasons, key=reasons.__getitem__)}"
-        advice = "They are left out of every figure. Run again to send only those."
-        return f"Incomplete: {summary.shortfall(analysis)} {advice} {'' if self.is_redacted else cause}".strip()
+        return f"Incomplete: {facts} Most often: {max(reasons, key=reasons.__getitem__)}"
 
     def to_ship(self) -> dict[str, str]:
         edits = {} if self.is_redacted else self.decision.edits

@@ -10,7 +10,7 @@ from toolkit.schema.variant import BASELINE
 from toolkit.scoring.analysis import Analysis, Figures
 from toolkit.scoring.decision import Decision
 from toolkit.scoring.diagnosis import called_instead, no_result, unanswered_tools
-from toolkit.scoring.gate import Gate
+from toolkit.scoring.gate import Floor, Gate
 from toolkit.scoring.statistics import HELD_BACK, RIGHT_TOOL, ROUNDING, SUMMARY_ROWS, WHOLE_CALL
 from toolkit.scoring.verdicts import Change
 from toolkit.words import counted, listing
@@ -53,8 +53,8 @@ class Headline(NamedTuple):
 class Grounds:
     """The sentences for one decision. None of them quotes a sample."""
 
-    def __init__(self, analysis: Analysis, decision: Decision, gate: Gate | None) -> None:
-        self._analysis, self._decision, self._gate = analysis, decision, gate
+    def __init__(self, analysis: Analysis, decision: Decision, gate: Gate | None, floor: Floor | None) -> None:
+        self._analysis, self._decision, self._gate, self._floor = analysis, decision, gate, floor
         lead = decision.lead
         self.favoured = [lead.arm._replace(model="")] if lead else decision.winners
         self._own = [change for change in analysis.comparison if change.arm._replace(model="") in self.favoured]
@@ -65,7 +65,7 @@ class Grounds:
         )
         self._base = [cell for cell in analysis.accuracy if self._is_baseline(cell) and cell.accuracy is not None]
         weak = (cell for cell in self._base if cell.parameter != WHOLE_CALL and cell.accuracy != 1)
-        self.weakest = sorted(weak, key=lambda cell: (cell.accuracy, cell.parameter in SUMMARY_ROWS))
+        self.weakest = sorted(weak, key=lambda cell: (-_missed(cell), cell.parameter not in SUMMARY_ROWS))
 
     def _is_baseline(self, cell: Figures) -> bool:
         return cell.arm.variant in (BASELINE, self._analysis.design.pool(BASELINE))
@@ -81,7 +81,7 @@ class Grounds:
             "What got worse": [*self._harm_done(), *self._falls(), *self._rivals()],
             "What goes wrong most": self._weak_rows() if action == "keep" else [],
         }
-        reasons = [*self._reasons(), *self._held_out(), *self._gates_answer(), *self._detours()]
+        reasons = [*self._reasons(), *self._held_out(), *self._gates_answer(), *self._floors_answer(), *self._detours()]
         return Headline(action, self._title(), reasons, self._basis(), {key: own for key, own in points.items() if own})
 
     def _title(self) -> str:
@@ -99,7 +99,7 @@ class Grounds:
     def _reasons(self) -> Iterator[str]:
         analysis, decision = self._analysis, self._decision
         if decision.action == "block":
-            yield "It gets fewer calls right than in the older run, by more than luck."
+            yield "It does worse than in the older run, by more than luck."
         elif lead := decision.lead:
             yield f"So far {lead.arm} leads on {_named(lead.parameter)}{self._on(lead.arm)} ({_move(lead)} right)."
             yield "That could still be luck, so keep today's wording for now."
@@ -112,13 +112,18 @@ class Grounds:
             yield f"Better than today's by more than luck: {listing(list(map(str, decision.winners)))}."
             yield "The sweep tried each in a mix, so make one run of them together first."
         else:
-            whole = [_move(each) + self._on(each.arm) for each in self._own if each.parameter == WHOLE_CALL]
-            yield f"That wording takes the share of wholly right calls from {listing(whole, len(whole))}."
+            calls = [change for change in self._own if change.parameter == WHOLE_CALL]
+            moves = [_move(change) + self._on(change.arm) for change in calls]
+            yield f"That wording takes the share of wholly right calls from {listing(moves, len(moves))}."
+            if not any(change.verdict == "better" for change in calls):
+                yield "This alone could be luck, but what it fixes is not."
 
     def _why_keep(self) -> Iterator[str]:
         analysis = self._analysis
-        if not analysis.suite.variants:
-            yield "No wording beat it while tuning." if analysis.record.tuned_on else "No other wording was tested."
+        if analysis.record.tuned_on and not analysis.suite.variants:
+            yield "No wording beat it while tuning, so nothing is recommended."
+        elif not analysis.suite.variants:
+            yield "No other wording was tested."
         elif analysis.unanswered:
             yield "Not every wording has had its turn."
         elif all(change.verdict == "untested" for change in analysis.comparison):
@@ -132,21 +137,37 @@ class Grounds:
 
     def _held_out(self) -> Iterator[str]:
         analysis = self._analysis
-        if not analysis.record.tuned_on:
+        if not analysis.record.tuned_on or not analysis.suite.variants:
             return
         before, after = analysis.wrong_parameters()
-        is_shipped = self._decision.action == "ship"
-        if analysis.suite.variants:
-            fewer = f" ({1 - after / before:.0%} fewer)" if is_shipped and before else ""
-            yield f"The new wording takes parameter errors from {before:,} to {after:,}{fewer}."
-        if not is_shipped:
-            yield "So nothing is recommended."
+        errors = f"With the new wording, parameter errors go from {before:,} to {after:,}"
+        if self._decision.action != "ship":
+            yield f"{errors}, and nothing is recommended."
+        else:
+            yield f"{errors} ({1 - after / before:.0%} fewer)." if after < before else f"{errors}."
 
     def _gates_answer(self) -> Iterator[str]:
-        if self._gate and self._gate.flaw:
-            yield f"The gate has no answer: {self._gate.flaw}"
-        elif self._gate and not self._gate.falls:
+        if not (gate := self._gate):
+            return
+        if gate.flaw:
+            yield f"The gate has no answer: {gate.flaw}"
+        elif not gate.falls:
             yield "Nothing is worse than in the older run by more than luck."
+        elif self._decision.action != "block":
+            yield "But the gate fails, since something is worse than in the older run."
+
+    def _floors_answer(self) -> Iterator[str]:
+        if not (floor := self._floor):
+            return
+        rows = [
+            f"{_named(cell.parameter)} ({cell.accuracy:.1%} with {cell.arm.variant}{self._on(cell.arm)})"
+            for cell in floor.under(self._analysis)
+        ]
+        least = f"{floor.share * 100:g}%"
+        if rows:
+            yield f"The gate fails. Under its {least}: {listing(rows)}."
+        else:
+            yield f"No figure of {listing(list(floor.variants))} is under the gate's {least}."
 
     def _detours(self) -> Iterator[str]:
         """Where most misses stop at one other tool, the figures say little of the parameters that they blame."""
@@ -170,7 +191,7 @@ class Grounds:
     def _fixes(self) -> list[Point]:
         gains = [change for change in self.gains if change.parameter != WHOLE_CALL] or self.gains
         points = [
-            Point(self._label(each), f"{_move(each)} right ({each.fixed:,} fixed, {each.broken:,} broken).")
+            Point(_label(each.parameter), f"{_move(each)} right{self._on(each.arm)} ({_tally(each)}).")
             for each in gains[:MOST_NAMED]
         ]
         if rest := gains[MOST_NAMED:]:
@@ -209,19 +230,29 @@ class Grounds:
 
     def _weak_rows(self) -> list[Point]:
         return [
-            Point(self._label(cell), f"{cell.accuracy:.0%} right, of {counted(cell.n, 'sample')}.")
+            Point(
+                _label(cell.parameter),
+                f"{cell.accuracy:.0%} right{self._on(cell.arm)}, of {counted(cell.n, 'sample')}.",
+            )
             for cell in self.weakest[:MOST_NAMED]
         ]
-
-    def _label(self, row: Figures | Change) -> str:
-        name = _PLAINLY[row.parameter].capitalize() if row.parameter in _PLAINLY else row.parameter
-        return f"{name}{self._on(row.arm)}:"
 
     def _on(self, arm: Arm) -> str:
         return f" on {arm.model}" if len(self._analysis.models) > 1 else ""
 
     def _moves(self, changes: list[Change], most: int) -> str:
-        return listing([f"{_named(each.parameter)} ({_move(each)}{self._on(each.arm)})" for each in changes], most)
+        by_model = defaultdict(list)
+        for change in changes:
+            by_model[self._on(change.arm)].append(f"{_named(change.parameter)} ({_move(change)})")
+        return "; ".join(listing(moves, most) + on_model for on_model, moves in by_model.items())
+
+
+def _missed(cell: Figures) -> float:
+    return round(cell.n * (1 - (cell.accuracy or 0)), 6)
+
+
+def _label(row: str) -> str:
+    return f"{_PLAINLY[row].capitalize() if row in _PLAINLY else row}:"
 
 
 def _named(row: str) -> str:
@@ -232,6 +263,10 @@ def _move(change: Change) -> str:
     """With a decimal where rounding would hide it."""
     is_hidden = abs(change.delta) > ROUNDING and f"{change.before:.0%}" == f"{change.after:.0%}"
     return f"{change.before:.{is_hidden:d}%} to {change.after:.{is_hidden:d}%}"
+
+
+def _tally(change: Change) -> str:
+    return f"{change.fixed:,} fixed, {change.broken:,} broken"
 
 
 def _by_candidate(changes: Iterable[Change]) -> dict[Arm, list[Change]]:

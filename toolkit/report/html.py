@@ -46,6 +46,7 @@ def _templates() -> Environment:
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.filters.update(chance=chance, points=points, cell_text=text.cell_text)
     environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.0%}"
+    environment.filters["breakable"] = lambda path: Markup(".<wbr>").join(path.split("."))
     environment.globals.update(SUMMARY_ROWS=SUMMARY_ROWS, LEGEND=text.LEGEND, style=Markup(style()), marked=_marked)
     return environment
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from toolkit.files import Json, to_json
+from toolkit.messages import is_system
 from toolkit.report import tables
 from toolkit.runs.design import Arm
 from toolkit.schema.places import ABSENT
@@ -26,24 +27,25 @@ class Wording(NamedTuple):
 
     @classmethod
     def of(cls, suite: Suite, path: str, edit: Json) -> "Wording":
-        old, keywords = suite.wordings.get(path, ""), {key: edit[key] for key in edit if key != "description"}
-        return cls(path, old, edit.get("description", old) or "", to_json(keywords) if keywords else "")
+        old = suite.wordings.get(path, "")
+        keywords = (f"{key} = {to_json(value)}" for key, value in edit.items() if key != "description")
+        return cls(path, old, edit.get("description", old) or "", "; ".join(keywords))
 
     @property
     def lines(self) -> list[tuple[str, str]]:
         words = [("Old:", self.old or "(none)"), ("New:", self.new or "(none)")] if self.old != self.new else []
-        return [*words, ("Also:" if words else "Changes:", self.keywords)] if self.keywords else words
+        return [*words, ("Sets:", self.keywords)] if self.keywords else words
 
 
 class Example(NamedTuple):
     heading: str
-    said: str
-    wrong: tuple[str, str]  # who gave it, and what
+    said: tuple[str, str]  # each of these is a label and its text
+    wrong: tuple[str, str]
     right: tuple[str, str]
 
     @property
     def lines(self) -> list[tuple[str, str]]:
-        return [("The user said", self.said), self.wrong, self.right]
+        return [self.said, self.wrong, self.right]
 
 
 def wordings_of(suite: Suite, arms: list[Arm], first: list[str]) -> tuple[Wording, ...]:
@@ -119,7 +121,9 @@ def _example(analysis: Analysis, heading: str, miss: Miss, who: str, right: tupl
     on = f", on {graded.trial.model}" if len(analysis.models) > 1 else ""
     source = " (a model-written sample)" if graded.sample.is_model_written else ""
     ending = said if len(said) <= LONGEST_QUOTE else f"…{said[-LONGEST_QUOTE:]}"
-    return Example(heading + on + source, ending, (who, given), right)
+    is_one_turn = len(graded.sample.messages) - sum(map(is_system, graded.sample.messages)) <= 1
+    label = "The user said" if is_one_turn and not graded.trial.earlier else "The conversation"
+    return Example(heading + on + source, (label, ending), (who, given), right)
 
 
 def _value(path: str, value: Any) -> str:

@@ -17,8 +17,8 @@ from toolkit.schema.variant import BASELINE, Edits
 from toolkit.scoring import diagnosis
 from toolkit.scoring.analysis import Analysis
 from toolkit.scoring.decision import Decision, decide
-from toolkit.scoring.gate import Gate
-from toolkit.scoring.statistics import RIGHT_TOOL, ROUNDING, WHOLE_CALL
+from toolkit.scoring.gate import Floor, Gate
+from toolkit.scoring.statistics import RIGHT_TOOL, WHOLE_CALL
 from toolkit.suite import Suite
 from toolkit.suite.cells import inert
 
@@ -188,12 +188,10 @@ class Run:
             self._verified = None
         variants = list(variants)
         refuse_unknown(variants, self.record.variants, "variant")
-        named = {*variants, *map(self.record.design.pool, variants)}
-        cells = [cell for cell in self.analysis.accuracy if cell.arm.variant in named]
+        floor = Floor(under or 0, variants)
         failed = [
             f"{cell.parameter} is {cell.accuracy:.1%} under {cell.arm.variant} on {cell.arm.model}, below {under:.1%}."
-            for cell in cells
-            if under is not None and cell.accuracy is not None and cell.accuracy < under - ROUNDING
+            for cell in floor.under(self.analysis)
         ]
         if gate := self._report(against).gate:
             if gate.flaw and not self.errors:
@@ -208,11 +206,13 @@ class Run:
             ]
         if self.errors:
             failed.append(summary.shortfall(self.analysis))
-        elif not cells:
+        elif not floor.cells(self.analysis):
             failed.append("No labelled sample was scored.")
         return failed
 
-    def save(self, folder: str | Path, *, redact: bool = False, against: "Older" = None) -> Path:
+    def save(
+        self, folder: str | Path, *, redact: bool = False, against: "Older" = None, floor: Floor | None = None
+    ) -> Path:
         """Write every file, and give the report's path. `redact` leaves out conversations, values and descriptions.
 
         The run to compare `against` is never overwritten: if it is in the folder, the files go to `new` inside that.
@@ -224,11 +224,11 @@ class Run:
         if not redact and not self.is_in(folder):
             self.record.write(folder / "run.json")  # first, since all the rest can be rebuilt from it
             self._stamps.add(_stamp(folder / "run.json"))
-        _export(self._report(older, redact=redact), folder)
+        _export(self._report(older, floor, redact=redact), folder)
         return folder / "report.html"
 
-    def text(self, against: "Older" = None, *, redact: bool = False) -> str:
-        return text.plain(self._report(against, redact=redact))
+    def text(self, against: "Older" = None, *, redact: bool = False, floor: Floor | None = None) -> str:
+        return text.plain(self._report(against, floor, redact=redact))
 
     def markdown(self) -> str:
         """A summary for a pull request."""
@@ -242,13 +242,13 @@ class Run:
 
         return fragment(self.report)
 
-    def _report(self, against: "Older", *, redact: bool = False) -> Report:
+    def _report(self, against: "Older", floor: Floor | None = None, *, redact: bool = False) -> Report:
         report = self.report
         if older := _opened(against):
             report = self._latest_against
             if not report.gate or report.gate.old is not older.analysis:
                 report = self._latest_against = Report(self.analysis, Gate(self.analysis, older.analysis))
-        return Report(self.analysis, report.gate, redact=True) if redact else report
+        return Report(self.analysis, report.gate, floor, redact=redact) if redact or floor else report
 
 
 def _opened(older: "Older") -> Run | None:

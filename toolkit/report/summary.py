@@ -33,7 +33,7 @@ def shortfall(analysis: Analysis) -> str:
     if not analysis.unanswered:
         return f"{failed:,} of {total} ended in error."
     others = f" Another {failed:,} ended in error." if failed else ""
-    return f"The run stopped with {analysis.unanswered:,} of {total} still to do.{others}"
+    return f"The run left {analysis.unanswered:,} of {total} still to do.{others}"
 
 
 def legend(analysis: Analysis) -> dict[str, str]:

@@ -172,19 +172,19 @@ def _same_moment(expected: str, actual: str) -> bool:
 
 def diagnosis(analysis: Analysis) -> Iterator[Json]:
     """A row for each kind of miss in each cell of the table, with its count and an example."""
-    for arm in analysis.arms:
-        for row in analysis.rows_of(arm):
-            for problem, misses in kinds(analysis.misses[arm].get(row, [])).items():
-                graded, score = misses[0]
-                yield {
-                    **arm.labels,
-                    "parameter": row,
-                    "problem": problem,
-                    "count": len(misses),
-                    "sample": graded.sample.id,
-                    "expected": shown(score.expected) if score else "",
-                    "extracted": shown(score.actual) if score else "",
-                }
+    for cell in analysis.accuracy:
+        arm, row = cell.arm, cell.parameter
+        for problem, misses in kinds(analysis.misses[arm].get(row, [])).items():
+            graded, score = misses[0]
+            yield {
+                **arm.labels,
+                "parameter": row,
+                "problem": problem,
+                "count": len(misses),
+                "sample": graded.sample.id,
+                "expected": shown(score.expected) if score else "",
+                "extracted": shown(score.actual) if score else "",
+            }
 
 
 def suspect_labels(analysis: Analysis) -> Iterator[Json]:

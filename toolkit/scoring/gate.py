@@ -1,23 +1,38 @@
-"""A run set against an older one. It passes only on what it compared."""
+"""A run set against an older one, or against a share. It passes only on what it compared."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from toolkit.files import Json
 from toolkit.messages import is_system
 from toolkit.runs.design import Arm
 from toolkit.schema.tool import Tool, candidates
 from toolkit.schema.variant import SYSTEM
-from toolkit.scoring.analysis import Analysis, Graded
-from toolkit.scoring.statistics import tallies
+from toolkit.scoring.analysis import Analysis, Figures, Graded
+from toolkit.scoring.statistics import ROUNDING, tallies
 from toolkit.scoring.verdicts import Contrast, aimed_at, compare
 from toolkit.suite import Sample, Suite
 from toolkit.suite.answer_key import expected_values
 
 LEAST_PAIRED = 0.8
 Label = dict[str, list[Any]]  # by path, the values expected; a tool's own path has an entry for each call
+
+
+class Floor(NamedTuple):
+    """A gate on a share: no row of these variants may be under it."""
+
+    share: float
+    variants: Sequence[str]
+
+    def cells(self, analysis: Analysis) -> list[Figures]:
+        named = {*self.variants, *map(analysis.design.pool, self.variants)}
+        return [cell for cell in analysis.accuracy if cell.arm.variant in named]
+
+    def under(self, analysis: Analysis) -> list[Figures]:
+        least = self.share - ROUNDING
+        return [cell for cell in self.cells(analysis) if cell.accuracy is not None and cell.accuracy < least]
 
 
 class Gate:
