@@ -28,7 +28,7 @@ def test_it_is_run_stored_recommended_and_adopted(paramlab, server, suite, tmp_p
     assert set(map(system_of, server.seen)) == {("Be brief.",), (PROMPT,), ()}
     stored = Run.load("o")
     assert stored.decision.edits == {"(system)": PROMPT}
-    assert ("v", "(system)", "Be brief.", PROMPT, "") in stored.report.wordings()
+    assert ("(system)", "Be brief.", PROMPT, "") in stored.report.headline().wordings
     assert "side effect" not in "".join(stored.compare().note)
 
     assert paramlab("adopt p v --yes")[0] == 0
