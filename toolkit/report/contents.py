@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from toolkit.files import Json, to_json, to_yaml
+from toolkit.files import Json, to_yaml
 from toolkit.report import quotes, summary, tables
 from toolkit.report.headline import Grounds, Headline
 from toolkit.report.quotes import Wording
@@ -125,10 +125,6 @@ class Report:
             return f"Incomplete run. {analysis.record.stopped} {facts}"
         reasons = Counter(each.grade.reason for each in analysis.graded if each.grade.outcome == "error")
         return f"Incomplete: {facts} Most often: {max(reasons, key=reasons.__getitem__)}"
-
-    def to_ship(self) -> dict[str, str]:
-        edits = {} if self.is_redacted else self.decision.edits
-        return {path: edit if isinstance(edit, str) else to_json(edit) for path, edit in edits.items()}
 
     def new_variant_text(self) -> str:
         """It as YAML, if it is recommended. It has a number too, where the suite has another of its name."""
