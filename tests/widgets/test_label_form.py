@@ -4,7 +4,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from widget_kit import TOOL, bookings, button, click, field, fields, fill, logged, send, text, upload
+from widget_kit import TOOL, bookings, button, click, field, fields, fill, logged, page, send, text, upload
 
 from toolkit import Model, Suite, run
 from toolkit.suite import Sample
@@ -62,6 +62,9 @@ def test_what_was_typed_outlives_a_change_of_shape():
     for day, then in {"1": "+ Another call", "2": "+ Another call", "3": "Remove"}.items():
         fields(samples, "day")[-1].value = day
         click(samples, then)
+    click(samples, "Put back book")
+    assert [each.value for each in fields(samples, "day")] == ["2", "3", "1"]
+    send(samples, [each for each in page(samples).buttons if each["text"] == "Remove"][-1])
     fill(samples, "The model should", "none")
     fill(samples, "The model should", "call")
     save = button(samples, "Save sample")

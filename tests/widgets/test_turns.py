@@ -3,7 +3,7 @@
 from copy import deepcopy
 
 import pytest
-from widget_kit import TOOL, buttons, click, field, fields, fill, page, send, text, wait
+from widget_kit import TOOL, click, field, fields, fill, page, send, text, wait
 
 from toolkit import Model, Suite
 from toolkit.messages import calls_of
@@ -142,7 +142,8 @@ def test_a_malformed_reply_is_no_label_and_is_not_sent_on(server, reply):
     click(playground, "Cancel")
     ask(playground, "Send", Message="Hello?")
     assert [each["role"] for each in server.seen[1].body["messages"]] == ["user", "user"]
-    assert "Malformed" not in text(playground) and "Let the model go on" not in buttons(playground)
+    ask(playground, "Let the model go on")
+    assert "Malformed" not in text(playground) and "Write a message first" in text(playground)
 
 
 def test_a_chat_is_kept_in_the_baselines_names(server):

@@ -12,13 +12,13 @@ from toolkit.widgets.arguments import Expected
 from toolkit.widgets.labels import relabelled, with_sample
 from toolkit.widgets.markup import Choice, Field, Html, Text, Tick, attribute, button, el, hint, row
 from toolkit.widgets.page import Page
-from toolkit.widgets.turns import Conversation
+from toolkit.widgets.turns import Conversation, awaits_reply
 from toolkit.widgets.turns_editor import TurnsEditor
 
 KINDS = {"call": "Call a tool", "ask": "Ask for a missing value", "none": "Make no call", "draft": "Not decided yet"}
 
 _ABOUT = [
-    attribute("choice", "The model should", Choice(KINDS), look="kind"),
+    attribute("choice", "The model should", Choice(KINDS)),
     attribute("tags", "Tags", Text(), look="wide"),
 ]
 _TOOL = attribute("tool", "Tool", Choice(lambda call: list(call.tools)), look="unlabelled.picker")
@@ -48,6 +48,7 @@ class LabelForm(Page):
         calls = sample.proposed if sample.is_draft else sample.expect
         self.calls = [Expected(self.tools, name if name in self.tools else usual, given) for name, given in calls or ()]
         self.calls = self.calls or [Expected(self.tools, usual)]
+        self._removed_call: Expected | None = None
         self.kind = "ask" if sample.ask else "none" if calls == () else "call"
         self.choice = "draft" if sample.id and sample.is_draft else self.kind
 
@@ -76,14 +77,14 @@ class LabelForm(Page):
             is_draft and button("Save with this label", self._accept),
             hint("It stays a draft, and is not scored." if is_draft else "Shift+Enter starts a new line."),
         )
-        first = ".wb-expected :is(input, textarea)" if self.kind != "none" else ".wb-kind select"
+        first = ".wb-expected :is(input, textarea)" if self.kind != "none" else '[name="The model should"]'
         return el(
             "div.card.stack.form",
+            buttons,
             self._editor.html(),
             row(self, _ABOUT),
             el("div.stack.tight.expected", self._label()),
             self._tools_and_results(),
-            buttons,
             data_focus=first if self.sample.messages or self.sample.vars else "textarea",
             data_submits=True,
         )
@@ -91,7 +92,9 @@ class LabelForm(Page):
     def _label(self) -> Any:
         if self.kind == "call":
             yield (self._call(call, call.arguments.html()) for call in self.calls)
-            yield el("div.actions", button("+ Another call", self._add_call, look="quiet"), hint(_ADVICE))
+            gone = self._removed_call
+            back = gone and button(f"Put back {gone.tool}", self._put_back, gone, look="quiet")
+            yield el("div.actions", button("+ Another call", self._add_call, look="quiet"), back, hint(_ADVICE))
         elif self.kind == "ask":
             own = {leaf.path: ".".join(leaf.keys) for leaf in self.calls[0].arguments.parameter.leaves}
             others = {path: path for path in self.asked if path not in own}
@@ -116,6 +119,11 @@ class LabelForm(Page):
 
     def _remove_call(self, call: Expected) -> None:
         self.calls.remove(call)
+        self._removed_call = call
+
+    def _put_back(self, call: Expected) -> None:
+        self.calls.append(call)
+        self._removed_call = None
 
     def _tools_and_results(self) -> Html:
         others = {"": "Choose a tool"} | {name: name for name in self.tools if name not in self.results}
@@ -140,7 +148,7 @@ class LabelForm(Page):
         messages = self._editor.conversation.checked()
         if not messages and not self.sample.vars:
             raise ParamlabError("Write what the user says.")
-        if messages and messages != self.sample.messages and messages[-1]["role"] not in ("user", "tool"):
+        if messages and messages != self.sample.messages and not awaits_reply(messages):
             raise ParamlabError("End with a user's turn or a call's result. The label is the reply that comes next.")
         return messages
 

@@ -20,7 +20,7 @@ from toolkit.widgets.markup import Choice, Html, Text, attribute, button, el, em
 from toolkit.widgets.model_picker import ModelPicker, reply_of, waiting_for
 from toolkit.widgets.page import Page
 from toolkit.widgets.state import State
-from toolkit.widgets.turns import Conversation, Turn
+from toolkit.widgets.turns import Conversation, Turn, awaits_reply
 from toolkit.widgets.turns_editor import TurnsEditor, fill_result
 from toolkit.words import clipped
 
@@ -58,10 +58,6 @@ class PlaygroundPage(Page):
         self._chat, self._editor = chat, TurnsEditor(self, chat)
         self._malformed = Html()  # the latest reply, if it could not be used. It is no part of the chat.
 
-    @property
-    def _is_models_turn(self) -> bool:
-        return bool(self.value) and self.value[-1]["role"] in ("user", "tool")
-
     def draw(self) -> Any:
         if self._form.is_open:
             return self._form.html()
@@ -75,8 +71,8 @@ class PlaygroundPage(Page):
             last = empty("Try your schema", _ADVICE) if is_blank else self._malformed
             send = button("Send", self._send, look="primary", key="enter")
             buttons = [
-                button("Let the model go on", self._ask, disabled=not self._is_models_turn),
-                button("Turn into a sample", self._keep, disabled=not self.value),
+                button("Let the model go on", self._ask, disabled=is_blank),
+                button("Turn into a sample", self._keep, disabled=is_blank),
                 button("Back to the last chat", self._go_back, self._last_chat)
                 if is_blank and self._last_chat
                 else button("New chat", self._clear, disabled=is_blank),
@@ -94,15 +90,14 @@ class PlaygroundPage(Page):
 
     def _send(self) -> None:
         """With nothing typed, as after Enter in a result, the model goes on."""
-        if not self.message.strip() and not self._is_models_turn:
-            raise ParamlabError("Write a message first.")
         self._ask(self.message.strip())
 
     def _ask(self, text: str = "") -> None:
         suite = self.state.suite.select(variants=[self.variant])
         suite.with_samples([]).check()  # a faulty label is no reason not to chat
         offer = Offer(suite.tools, suite.variant(self.variant))
-        self._chat.checked()
+        if not awaits_reply(self._chat.checked()) and not text:
+            raise ParamlabError("Write a message first.")
         said = self._chat.add("user", text) if text else None
         self._is_waiting, self._malformed, self.message = True, Html(), "" if text else self.message
         self._runner.resume()
@@ -138,14 +133,18 @@ class PlaygroundPage(Page):
         finally:
             with self.state.acting():
                 self._is_waiting, self._notice = False, ""
+                self.aim(_MESSAGE)  # which the reply may have pushed out of view
 
     def _keep(self) -> None:
         """The last reply is the proposed label, and all before it the sample. A chat may also end with no reply."""
-        messages, (*_, last) = self._chat.checked(), self._chat.spoken()
+        if not (messages := self._chat.checked()):
+            raise ParamlabError("Write a message first.")
+        *_, last = self._chat.spoken()
         if last.role != "assistant" or self._malformed:
             self._form.begin(Sample(messages=messages), TYPED)
         else:
-            sample = Sample(messages=messages[: -len(last.messages())], proposed=tuple(e.call() for e in last.calls))
+            calls = tuple(each.call() for each in last.calls)
+            sample = Sample(messages=messages[: -len(last.messages())], proposed=calls)
             self._form.begin(sample, f"playground, from {last.author}" if last.author else TYPED)
 
 

@@ -149,3 +149,7 @@ class Conversation:
         for exchange in (each for turn in self.spoken() for each in turn.calls if each.is_edited):
             exchange.call()
         return self.messages()
+
+
+def awaits_reply(messages: Sequence[Json]) -> bool:
+    return bool(messages) and messages[-1]["role"] in ("user", "tool")

@@ -80,7 +80,7 @@ class TurnsEditor:
             verdict = hint("You edited this call.") if exchange.is_edited else exchange.verdict
             call = joined(el("div.stack.tight", verdict), el("details.aside", el("summary", "Edit the call"), call))
         origin = not exchange.result.is_edited and exchange.result_origin and hint(exchange.result_origin)
-        return el("div.call", call, _fields(exchange.result, "Result", "code.result"), origin, data_name=id(exchange))
+        return el("div.call", call, _fields(exchange.result, "Result", "code"), origin, data_name=id(exchange))
 
     def _removed(self, part: Turn | Exchange, name: str) -> Html:
         put_back = button("Put back", self._set_removed, part, False, look="quiet")
