@@ -140,6 +140,21 @@ def test_a_labelled_draft_is_still_model_written(draft, typed, source):
     assert sample.is_scored and (sample.source, sample.proposed) == (source, None)
 
 
+def test_a_click_that_leaves_an_edited_field_still_saves_the_label():
+    samples = editing(proposed=MAY)
+    click(samples, "Save with this label", guests="3")
+    assert samples.value.samples[0].expect == (("book", {"day": "May 1", "guests": 3}),)
+
+
+def test_a_runs_proposal_keeps_a_sample_model_written(server):
+    server.script = lambda seen: [("book", {"day": "May 2"})]
+    drafts = [{"messages": "A table", "source": "model-written"}, {"messages": "On May 1", "expect": MAY}]
+    samples = Samples(run(Suite([TOOL], drafts), Model("m", base_url=server.url)))
+    click(samples, "Review")
+    click(samples, "Accept")
+    assert samples.value.samples[0].source == "model-written, model m, accepted"
+
+
 def test_accepting_a_models_answer_keeps_a_sample_model_written(server):
     server.script = lambda seen: [("book", {"day": "May 2"})]
     suite = Suite([TOOL], [{"messages": "A table", "expect": MAY, "source": "model-written, accepted"}])

@@ -50,7 +50,8 @@ class LabelForm(Page):
         self.calls = self.calls or [Expected(self.tools, usual)]
         self._removed_call: Expected | None = None
         self.kind = "ask" if sample.ask else "none" if calls == () else "call"
-        self.choice = "draft" if sample.id and sample.is_draft else self.kind
+        self._was_draft = bool(sample.id) and sample.is_draft
+        self.choice = "draft" if self._was_draft else self.kind
 
     @property
     def choice(self) -> str:
@@ -74,7 +75,7 @@ class LabelForm(Page):
             "div.actions",
             button("Save sample", self._save, look="primary", key="enter"),
             button("Cancel", self._close, key="escape"),
-            is_draft and button("Save with this label", self._accept),
+            self._was_draft and button("Save with this label", self._accept),
             hint("It stays a draft, and is not scored." if is_draft else "Shift+Enter starts a new line."),
         )
         first = ".wb-expected :is(input, textarea)" if self.kind != "none" else '[name="The model should"]'
@@ -160,7 +161,7 @@ class LabelForm(Page):
         labelled = replace(sample, expect=None if ask else calls, ask=ask)
         if not sample.is_draft and labelled == sample:
             return sample
-        is_as_proposed = sample.id and sample.is_draft and (calls, ask) == (self.sample.proposed, self.sample.ask)
+        is_as_proposed = self._was_draft and (calls, ask) == (self.sample.proposed, self.sample.ask)
         return relabelled(labelled, self.sample.accepted().source if is_as_proposed else self.source)
 
     def _asks(self) -> tuple[str, ...]:

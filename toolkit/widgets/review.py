@@ -47,7 +47,7 @@ class ReviewPage(Page):
         def propose(draft: Sample) -> Proposal:
             reply = replies.get(draft.id)
             if draft.proposed is None and reply and reply.sample.says_the_same(draft):
-                draft = replace(draft, proposed=reply.grade.calls, source=f"model {reply.trial.model}")
+                draft = replace(labels.relabelled(draft, f"model {reply.trial.model}"), proposed=reply.grade.calls)
             return Proposal(draft, labels.fault_of(key, draft.accepted()), answers[draft.id])
 
         return PerSample(self, propose)
