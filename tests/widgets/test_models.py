@@ -103,6 +103,10 @@ def test_late_edits_and_clicks_land_on_their_own_model(server):
     assert [model.label for model in bench.state.models] == ["b", "b-2"]
     click(bench, "Bring back a")
     assert [model.label for model in bench.state.models] == ["b", "b-2", "a"]
+    add = button(bench, "+ Model")
+    fields(bench, "Model")[-1].value = "typed just before"
+    send(bench, add)
+    assert len(bench.state.models) == 4
     tab(bench, "Playground")
     assert field(bench, "Model").value == "b"
 

@@ -52,6 +52,7 @@ def test_a_cells_run_leaves_no_bar_and_the_workbench_goes_on_from_it(lab, server
     notebook.see("Waiting for two")
     release.set()
     notebook.see("need 0 new calls")
+    assert notebook.is_in_view(page.locator(".wb .decision h2"))
     assert page.locator(".wb table.heat").count() == 2 and "stopped" not in page.locator(".wb").inner_text()
     notebook.tab("Results")
     notebook.field("Result").select_option(index=1)

@@ -18,7 +18,7 @@ from toolkit.widgets.markup import Choice, Field, Text, positive
 from toolkit.widgets.state import Notice, Seat
 
 
-def changed(old: Model, **changes: Any) -> Model:
+def _changed(old: Model, **changes: Any) -> Model:
     """A change to None gives that option its default. `settings` replaces them all."""
     options: Json = {"name": old.name, "label": old.label, "settings": old.settings, "price": old.own_price}
     options |= {"concurrency": old.concurrency, "timeout": old.timeout, "transport": old.transport}
@@ -32,7 +32,7 @@ def _renamed(old: Model, name: str) -> Model:
     fresh = Model(name or "local")
     if fresh.name == old.name:
         return old
-    return changed(old, name=name or "local", label=None, price=None) if fresh.is_local == old.is_local else fresh
+    return _changed(old, name=name or "local", label=None, price=None) if fresh.is_local == old.is_local else fresh
 
 
 def _moved(old: Model, address: str, api: str | None = None) -> Model:
@@ -40,13 +40,13 @@ def _moved(old: Model, address: str, api: str | None = None) -> Model:
         return old
     public = {name: value for name, value in old.settings.items() if masked({name: value}) == {name: value}}
     left_behind = dict.fromkeys(["api_key_env", "headers_env", "price", "transport"])
-    return changed(old, base_url=address or None, api=api, settings=public, **left_behind)
+    return _changed(old, base_url=address or None, api=api, settings=public, **left_behind)
 
 
 def _with_api(old: Model, api: str) -> Model:
     """At a provider's own address, another provider's API means that provider."""
     leaves = APIS[old.api].is_at_home(old.endpoint) and APIS[api].provider != APIS[old.api].provider
-    return _moved(old, "", api) if leaves else changed(old, api=api)
+    return _moved(old, "", api) if leaves else _changed(old, api=api)
 
 
 def _pairs(text: str, example: str) -> Json:
@@ -73,7 +73,7 @@ def _with_settings(old: Model, text: str) -> Model:
         elif value is None:
             raise ParamlabError(f"Give `{name}` a value, as in temperature: 0")
         settings[name] = value
-    return changed(old, settings=settings)
+    return _changed(old, settings=settings)
 
 
 def _with_headers(old: Model, text: str) -> Model:
@@ -81,7 +81,7 @@ def _with_headers(old: Model, text: str) -> Model:
     for header, variable in headers.items():
         if not (isinstance(variable, str) and variable in os.environ):  # so that a pasted value is never drawn
             raise ParamlabError(f"For {header}, name an environment variable that is set. Never give its value.")
-    return changed(old, headers_env=headers)
+    return _changed(old, headers_env=headers)
 
 
 def _with_price(old: Model, text: str) -> Model:
@@ -89,7 +89,7 @@ def _with_price(old: Model, text: str) -> Model:
         price = tuple(map(float, text.split(","))) if text else None
     except ValueError:
         price = ()  # which Model refuses, in its own words
-    return changed(old, price=price)
+    return _changed(old, price=price)
 
 
 def _key_variables(seat: Seat) -> dict[str, str]:
@@ -114,10 +114,10 @@ def seat_with(seat: Seat, model: Model) -> None:
     taken = {other.model.label for other in seat.state.seats if other is not seat}
     labels = chain([model.label], (f"{model.name}-{place}" for place in count(2)))
     label = next(each for each in labels if each not in taken)
-    seat.model = model if label == model.label else changed(model, label=label)
+    seat.model = model if label == model.label else _changed(model, label=label)
 
 
-def _secrets(model: Model) -> object:
+def _has_secrets(model: Model) -> object:
     return model.key_name or model.headers_env or masked(model.settings) != model.settings
 
 
@@ -137,7 +137,7 @@ def _field(
         old = seat.model
         if applies(seat):  # an edit may come late
             seat_with(seat, edit(old, text.strip()))
-        if seat.model.url not in (old.url, "") and _secrets(old):
+        if seat.model.url not in (old.url, "") and _has_secrets(old):
             seat.state.notices[seat] = Notice("The key and headers were for the old address. Choose them again.")
 
     return Field(label, control, lambda seat: str(read(seat.model) or ""), apply, applies, look)
@@ -147,36 +147,40 @@ _NAMES = Text(suggestions=[f"local:{name}" for name in CATALOG])
 USUAL = [
     _field("Model", _NAMES, lambda model: model.name, _renamed, is_hosted=False, look="wide"),
     _field("Address", Text("http://localhost:11434/v1"), lambda model: model.endpoint, _moved, look="wide"),
-    _field("Key variable", Choice(_key_variables), _key_variable, lambda old, to: changed(old, api_key_env=to or None)),
+    _field(
+        "Key variable", Choice(_key_variables), _key_variable, lambda old, to: _changed(old, api_key_env=to or None)
+    ),
 ]
+SETTINGS = _field(
+    "Settings",
+    Text("temperature: 0, max_tokens: 500"),
+    lambda model: _written(masked(model.settings)),
+    _with_settings,
+    is_hosted=False,
+    look="wide",
+)
+LABEL = _field(
+    "Shown as",
+    Text("Its name"),
+    lambda model: model.label != model.name and model.label,
+    lambda old, text: _changed(old, label=text),
+    is_hosted=False,
+)
 RARE = [
-    _field(
-        "Settings",
-        Text("temperature: 0, max_tokens: 500"),
-        lambda model: _written(masked(model.settings)),
-        _with_settings,
-        is_hosted=False,
-        look="wide",
-    ),
-    _field(
-        "Shown as",
-        Text("Its name"),
-        lambda model: model.label != model.name and model.label,
-        lambda old, text: changed(old, label=text),
-        is_hosted=False,
-    ),
+    SETTINGS,
+    LABEL,
     _field("API", Choice(list(APIS)), lambda model: model.api, _with_api),
     _field(
         "Time-out, in seconds",
         Text(),
         lambda model: f"{model.timeout:g}",
-        lambda old, text: changed(old, timeout=positive(text, float)),
+        lambda old, text: _changed(old, timeout=positive(text, float)),
     ),
     _field(
         "Requests at once",
         Text("Automatic"),
         lambda model: model.concurrency,
-        lambda old, text: changed(old, concurrency=positive(text, int)),
+        lambda old, text: _changed(old, concurrency=positive(text, int)),
     ),
     _field(
         "US$ a million tokens: in, out",

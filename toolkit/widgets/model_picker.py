@@ -7,7 +7,7 @@ from toolkit.models import Model
 from toolkit.models.exchange import Reply, Request
 from toolkit.runs.runner import Runner
 from toolkit.widgets.markup import Html, button, el, row
-from toolkit.widgets.model_form import RARE, USUAL, seat_with
+from toolkit.widgets.model_form import LABEL, RARE, SETTINGS, USUAL, seat_with
 from toolkit.widgets.page import Page
 from toolkit.widgets.progress import Progress
 from toolkit.widgets.progress import waiting_for as waiting_for
@@ -32,8 +32,7 @@ class ModelPicker(Page):
         if self._test.is_running:
             yield self._test.html()
         elif self._several:
-            # A new one starts as a copy of the last, since it is most often at the same address.
-            add = button("+ Model", self._add, self.state.models[-1], look="quiet", title="Run on another model too")
+            add = button("+ Model", self._add_copy, look="quiet", title="Run on another model too")
             gone = self._removed
             yield el("div.actions", add, gone and button(f"Bring back {gone.label}", self._add, gone, look="quiet"))
 
@@ -41,10 +40,14 @@ class ModelPicker(Page):
         test = button("Test connection", self._start_test, seat, disabled=self._test.is_running)
         is_one_of_several = self._several and len(self.state.seats) > 1
         remove = is_one_of_several and button("Remove", self._remove, seat, aria_label=f"Remove {seat.model.label}")
-        given = ((field.label, field.read(seat)) for field in RARE[:2])
-        summary = " · ".join(["More options", *(f"{label} {clipped(text, 80)}" for label, text in given if text)])
+        given = [SETTINGS.read(seat), LABEL.read(seat) and f"shown as {seat.model.label}"]  # they change a result
+        summary = " · ".join(["More options", *(clipped(each, 80) for each in given if each)])
         rare = el("details.aside", el("summary", summary), row(seat, RARE))
-        return el("div.stack.tight.model", row(seat, USUAL, test, remove), rare, data_name=id(seat))
+        return el("div.stack.tight.model", row(seat, USUAL, el("div.actions", test, remove)), rare, data_name=id(seat))
+
+    def _add_copy(self) -> None:
+        """The next model is most often at the same address as the last."""
+        self._add(self.state.models[-1])
 
     def _add(self, model: Model) -> None:
         self.state.seats.append(seat := Seat(model, self.state))

@@ -58,6 +58,7 @@ class OutcomePage(Page):
             "div.actions",
             button(f"Adopt {name}", self._adopt, id(run), look="primary", title="Make it the suite's baseline"),
             bool(self.state.tabs.current) and button("Adopt into source…", self._adopt_into_source, id(run)),
+            self.state.tabs.current == "Run" and button("See the wording", self.state.tabs.open, "Results"),
             bool(run.record.design.winners_name)
             and [button("Combine the winners in a new variant", self._combine, id(run)), hint("To run them together.")],
         )
@@ -72,7 +73,8 @@ class OutcomePage(Page):
     def _adopt(self, _run: int) -> None:
         suite, name = self._with_winner()
         self.state.change(suite.adopt(name))
-        self.say(f"{name} is now the baseline. Save writes it to the suite's files.")
+        source = " To write it into source too, undo and adopt it into source." if self.state.tabs.current else ""
+        self.say(f"{name} is now the baseline, as an unsaved edit.{source}")
 
     def _adopt_into_source(self, _run: int) -> None:
         suite, name = self._with_winner()

@@ -48,7 +48,7 @@ def _title(run: Run) -> str:
     record = run.record
     started = record.started and f"{datetime.fromisoformat(record.started).astimezone():%H:%M:%S}"
     what = "incomplete" if record.stopped else f"{run.decision.action} {winner(run)}".strip()
-    return " · ".join(filter(None, [started, what, listing(record.variants), listing(run.analysis.models)]))
+    return " · ".join(filter(None, [started, what, listing(run.analysis.models), listing(record.variants)]))
 
 
 def _recall(state: State, chosen: str) -> None:
@@ -56,7 +56,7 @@ def _recall(state: State, chosen: str) -> None:
 
 
 _WHICH: Field[State] = Field(
-    "Result", Choice(_results), lambda state: str(id(state.recalled)) if state.recalled else "", _recall, look="wide"
+    "Result", Choice(_results), lambda state: str(id(state.recalled)) if state.recalled else "", _recall, look="widest"
 )
 _FOLDER = attribute("folder", "Folder for the report", Text())
 _REDACT = attribute("redact", "Leave out conversations, values and descriptions", Tick())
@@ -107,10 +107,11 @@ class ResultsPage(OutcomePage):
             el("button.kind", el("b", len(found)), name, do=act(self._filter, name), aria_current=name == kind)
             for name, found in grouped.items()
         )
+        model = len(run.analysis.models) > 1 and chip(cell.arm.model)
         rows = [self._row(run, cell, miss) for miss in self._shown]
         return el(
             "div.card.stack.misses-card",
-            el("div.actions", el("h3.path", path), chip(cell.arm.variant), verdict(cell), reword),
+            el("div.actions", el("h3.path", path), chip(cell.arm.variant), model, verdict(cell), reword),
             _figures(cell),
             el("div.scrolling", buttons),
             rows and table(["Conversation", "Expected", "Extracted", "Wrong label?"], rows, "misses"),

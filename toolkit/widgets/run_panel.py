@@ -133,7 +133,8 @@ class RunPage(OutcomePage):
         if not state.running and not self._is_pricing and self._priced != choices:
             self._is_pricing, self._estimate = True, hint("Counting the calls…")
             self.in_background(self._price, replace(choices))
-        yield not state.running and self.decision()
+        if not state.running:  # where Results has the whole of it, less is enough, and leaves Run in view
+            yield el(f"div.stack.ended.{'brief' if state.tabs.current else ''}", self.decision(), data_name="ended")
         yield self._picker.html(), el("div.actions", self._modes.html(MODES), hint(MODES[mode]))
         if mode == "Improve":
             yield row(choices, IMPROVING + HOSTED)
@@ -177,6 +178,7 @@ class RunPage(OutcomePage):
         self._priced = None  # by the end, what is new will be cached
         self._progress.on_tick, self._shown, self._has_published = None, 0, False
         self.state.progress = self._progress.html
+        self.aim('[data-name="running"]')
         self._progress.start(self._work, chosen, max_cost=max_cost)
 
     def _work(self, runner: Runner, chosen: Choices) -> None:
@@ -188,6 +190,8 @@ class RunPage(OutcomePage):
         finally:
             with self.state.acting():
                 self.state.progress = None
+                if self._has_published:
+                    self.aim(".wb-ended")
 
     def _run(self, runner: Runner, plan: Plan) -> None:
         self._progress.on_tick = partial(self._show_so_far, plan)
