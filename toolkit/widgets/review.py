@@ -16,6 +16,7 @@ from toolkit.widgets.per_sample import PerSample
 from toolkit.widgets.state import Remembered, State
 from toolkit.words import clipped, counted, listing
 
+_QUEUE = ".wb-queue"  # aimed at after each key, since the next draft may be taller and reach under the notice
 _WRITTEN = "A model wrote these words to fit the label. Check that they say all of it, and no more."
 
 
@@ -76,7 +77,7 @@ class ReviewPage(Page):
             and button(f"Accept all {len(ready):,} valid", self._accept_all, hash(ready), look="quiet.last"),
         )
         card = el("div.card.halves", el("div.stack", self._said(first.sample)), el("div.stack", self._proposed(*first)))
-        return el("div.stack", buttons, card, data_focus="", data_name="queue", tabindex=-1)
+        return el("div.stack.queue", buttons, card, data_focus="", data_name="queue", tabindex=-1)
 
     def _rank(self, each: Proposal) -> tuple[int, bool, bool, bool]:
         """Invalid calls come first, then disagreements between variants, and last those with nothing proposed."""
@@ -118,6 +119,7 @@ class ReviewPage(Page):
     def _accept(self, sample_id: str) -> None:
         self._label(sample_id)
         self.say(f"Accepted {self._quoted(sample_id)}.")
+        self.aim(_QUEUE)
 
     def _accept_all(self, _which: int) -> None:
         self._label(*(ready := self._ready()))
@@ -128,9 +130,11 @@ class ReviewPage(Page):
         samples = (each.rejected() if each.id == sample_id else each for each in suite.samples)
         self.state.change(suite.with_samples(samples))
         self.say(f"Rejected {self._quoted(sample_id)}. It is left out of runs.", "info")
+        self.aim(_QUEUE)
 
     def _see_later(self, sample_id: str) -> None:
         self._put_off[sample_id] = max(self._put_off.values(), default=0) + 1
+        self.aim(_QUEUE)
 
     def _correct(self, sample_id: str) -> None:
         sample = self._queue[sample_id].sample

@@ -54,7 +54,7 @@ class DraftingPage(Page):
             return empty("No tools yet", "Drafts are written from your tools. Add those first, in Schema.")
         self.path = self.path if not self.path or self.path in state.suite.wordings else ""
         _, caution = writer_for(state.model)
-        start = button("Write drafts", self._start, state.model.label, look="primary")
+        start = button("Write drafts", self._start, caution, look="primary", key="enter")
         return (
             hint(_ABOUT),
             self._picker.html(),
@@ -63,7 +63,8 @@ class DraftingPage(Page):
             el("div.row.launch", start, hint("None is scored until you accept it in Review.")),
         )
 
-    def _start(self, _model: str) -> None:
+    def _start(self, _caution: str) -> None:
+        """The button names the caution beside it, so that no download starts before that was shown."""
         state, count = self.state, positive(self.count, int) or USUAL_COUNT
         max_cost = None if state.model.is_local else positive(self.max_cost, float)
         suite, model, tools = state.suite, state.model, [self.path] if self.path else []
