@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from toolkit.errors import ParamlabError, ServiceError
 from toolkit.files import Json
 from toolkit.files.disk import MAX_FILE_BYTES
-from toolkit.files.parse import opening
+from toolkit.files.parse import opening, uncollected
 from toolkit.messages import foreign_part, is_system
 from toolkit.schema.tool import Tool
 from toolkit.suite.formats import FORMATS, Records, format_named, json_record, lenient_text
@@ -42,6 +42,7 @@ def imported(suite: "Suite", name: str, data: bytes) -> Imported:
     return imported_together(suite, {name: data})
 
 
+@uncollected()
 def imported_together(suite: "Suite", files: Mapping[str, bytes]) -> Imported:
     """A batch's requests and results, or the links of a chain of responses, may be in different files."""
     reading = reading_of(files, suite.tools)
@@ -142,7 +143,7 @@ def _records(name: str, data: bytes, tools: Sequence[Tool]) -> Records:
         records = [(f"row {number}", row) for number, row in enumerate(rows, 2)]
     elif suffix not in LOG_SUFFIXES or (suffix == ".json" and opening(lenient_text(data[:10_000])) != "{"):
         records = list(format_named(name).read(data, tools))
-    elif re.search(r'(?m)(\A\s*|^)\{[ \r]*\n[ \t]*"', text := lenient_text(data)):
+    elif re.search(r'\n\{[ \r]*\n[ \t]*"', "\n" + (text := lenient_text(data)).lstrip()):
         records = list(_indented(text))
     else:
         records = list(FORMATS[".jsonl"].read(data, tools))

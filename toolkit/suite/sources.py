@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from toolkit.errors import ParamlabError
 from toolkit.files import Json, read_bytes
+from toolkit.files.parse import uncollected
 from toolkit.schema.dialects import Source, read_tools
 from toolkit.schema.dialects.choosing import SOME_OF_A_FILE, chosen, too_many
 from toolkit.schema.dialects.python_file import PYTHON_FILE, file_listing
@@ -72,6 +73,7 @@ def _in_file(path: Path) -> Found:
     return found
 
 
+@uncollected()
 def in_log(name: str, data: bytes) -> Found | None:
     """None if the file is no log."""
     try:

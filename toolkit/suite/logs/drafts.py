@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import sha256
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -71,8 +72,8 @@ class Log:
     def tools(self) -> list[Json]:
         """Each tool as it was most often sent."""
         self._pair_batches()
-        sent = {to_json(each): each for _, logged in self._read for each in logged.tools or ()}
-        times = Counter(to_json(each) for _, logged in self._read for each in logged.tools or ())
+        every = [(to_json(each), each) for _, logged in self._read for each in logged.tools or ()]
+        sent, times = dict(every), Counter(text for text, _ in every)
         return list({sent[text]["name"]: sent[text] for text in sorted(sent, key=times.__getitem__)}.values())
 
     def drafts(self, tools: Sequence[Tool]) -> Iterator[tuple[Spot, Json]]:
@@ -172,8 +173,13 @@ def _next_stage(stage: int, message: Json) -> int:
 
 def _gist(message: Json) -> str:
     """What stays the same when a history repeats a message. The words beside a call may not."""
-    calls = [(call.tool, parsed_arguments(call.arguments) or call.arguments) for call in calls_of(message)]
+    calls = [(call.tool, _respelled(call.as_text)) for call in calls_of(message)]
     return repr((message.get("role"), calls or str(message.get("content") or "").strip()))
+
+
+@lru_cache(maxsize=4096)  # each line of a conversation repeats its earlier calls
+def _respelled(arguments: str) -> str:
+    return repr(parsed_arguments(arguments) or arguments)
 
 
 def _distinct_turns(lines: list[_Line], spoiled: set[int]) -> Iterator[tuple[_Line, int]]:

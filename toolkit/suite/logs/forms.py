@@ -15,7 +15,10 @@ ENDINGS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_r
 
 
 def first(holder: Json, *keys: str) -> Any:
-    return next((holder[key] for key in keys if holder.get(key) not in (None, "")), None)
+    for key in keys:
+        if holder.get(key) not in (None, ""):
+            return holder[key]
+    return None
 
 
 def is_message(item: Any) -> bool:
