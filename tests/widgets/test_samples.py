@@ -240,7 +240,7 @@ def test_a_writer_that_fails_says_why(writer, server):
     tab(samples, "Draft")
     click(samples, "Write drafts")
     wait()
-    assert "No such model" in text(samples) and "Write drafts" in buttons(samples) and not samples.state.past
+    assert "No such model" in text(samples) and "Write draftsEnter" in buttons(samples) and not samples.state.past
 
 
 def test_a_download_is_told_of_before_it_starts():

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from toolkit.report import Run, tables
 from toolkit.suite import Sample
 from toolkit.suite.answer_key import AnswerKey
+from toolkit.suite.sample import MODEL_WRITTEN
 from toolkit.widgets import labels
 from toolkit.widgets.chat import bubble, call_card, conversation
 from toolkit.widgets.label_form import LabelForm
@@ -94,13 +95,13 @@ class ReviewPage(Page):
 
     def _proposed(self, sample: Sample, fault: str, answers: list[tuple[str, str]]) -> Any:
         key = self.state.suite.answer_key
-        origin = sample.source and not sample.is_model_written and chip(f"from {sample.source}")
+        origin = sample.source and sample.source != MODEL_WRITTEN and chip(f"from {sample.source}")
         yield el("div.actions", el("h3", "Proposed label"), origin)
         if sample.proposed is None:
             yield hint(sample.note or "None yet. Run the suite and the model proposes one, or label it with Correct.")
         elif sample.ask:
             wanted = listing(list(sample.ask), len(sample.ask))
-            yield el("div.call", el("b", f"Ask for {wanted}"), hint("The user has not said it, so no call is right."))
+            yield el("div.call", el("b", f"Ask for {wanted}"), hint("The user left it out, so no tool is called."))
         elif not sample.proposed:
             yield el("div.call", el("b", "No call"))
             yield sample.note and bubble({"role": "assistant", "content": sample.note})
