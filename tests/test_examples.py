@@ -39,7 +39,7 @@ def said(messages):
 def test_a_suite_is_labelled_listed_and_lints_without_error(name):
     suite = load(name)
     assert len(suite.samples) >= 24
-    assert {(sample.source, sample.is_draft) for sample in suite.samples} == {("model-labelled", False)}
+    assert {(sample.source, sample.is_draft) for sample in suite.samples} == {("model-written, model-labelled", False)}
     assert f"| `{name}` |" in (DATA / "README.md").read_text()
     assert [finding for finding in lint(suite) if finding.severity == "error"] == []
 
