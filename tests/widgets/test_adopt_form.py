@@ -77,3 +77,10 @@ def test_a_tools_file_is_written_and_the_suite_stays(tmp_path):
 def test_a_wrong_place_is_refused(tmp_path, into, why):
     bench = looking(bookings(2), {"day": "The day."}, tmp_path, tmp_path / into)
     assert why in text(bench) and "Show the changesEnter" in buttons(bench)
+
+
+def test_selecting_a_parameter_elsewhere_brings_its_wordings_back(tmp_path):
+    bench = looking(bookings(2), {"day": "The day."}, tmp_path, "")
+    for label in ("Schema", "day", "Wordings"):
+        click(bench, label)
+    assert "Add wording" in buttons(bench)

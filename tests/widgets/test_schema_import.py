@@ -35,7 +35,7 @@ def test_pasting_over_a_tool_says_so(editor):
 
 def test_an_mcp_server_starts_a_suite_that_keeps_no_command():
     bench = Workbench()
-    fill(bench, "Or read them from", "server")
+    fill(bench, "Or read from", "server")
     fill(bench, "Command or URL", shlex.join([sys.executable, str(ROOMS)]))
     click(bench, "Read")
     wait()
@@ -83,7 +83,7 @@ def test_a_token_is_only_named_and_goes_to_one_host(editor, monkeypatch):
     asked, may_end = [], Event()
     monkeypatch.setenv("ROOMS_TOKEN", "hush-hush")
     monkeypatch.setattr(schema_import, "read_source", lambda source: (asked.append(source), may_end.wait()))
-    fill(editor, "Or read them from", "server")
+    fill(editor, "Or read from", "server")
     assert not fields(editor, "Token variable")
     fill(editor, "Command or URL", "http://127.0.0.1:1/mcp")
     fill(editor, "Token variable", "ROOMS_TOKEN")

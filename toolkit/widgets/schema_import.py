@@ -73,9 +73,9 @@ def _set_server(page: "SourcePage", text: str) -> None:
     page.server = text
 
 
-_KINDS = {"file": "A file", "server": "An MCP server"}
+_KINDS = {"file": "File", "server": "MCP server"}
 _SOURCE: list[Field["SourcePage"]] = [
-    attribute("kind", "Or read them from", Choice(_KINDS)),
+    attribute("kind", "Or read from", Choice(_KINDS), look="source"),
     attribute("file", "Path", Text("server.py"), applies=lambda page: page.kind == "file", look="widest"),
     Field(
         "Command or URL",

@@ -127,7 +127,7 @@ class State:
         return find(tools, path or tools[0].name)
 
     def select(self, path: str) -> None:
-        self.path = path
+        self.path, self.adopting = path, ""  # whose form would hide the wordings of this path
 
     def adopt_into_source(self, variant: str) -> None:
         """Open the form for it, in Wordings. Only a Workbench has that tab."""
