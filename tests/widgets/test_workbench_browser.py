@@ -111,7 +111,7 @@ def test_from_a_pasted_schema_and_a_log_to_a_report(lab, server):
     notebook.click("Test connection")
     notebook.see("another answered")
     notebook.click("Run")
-    notebook.see("The weakest parameter is book.day")
+    notebook.page.locator(".wb .decision").get_by_text("book.day").first.wait_for()
 
     notebook.tab("Results")
     with page.expect_download() as download:

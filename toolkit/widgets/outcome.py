@@ -58,7 +58,7 @@ class OutcomePage(Page):
             "div.actions",
             button(f"Adopt {name}", self._adopt, id(run), look="primary", title="Make it the suite's baseline"),
             bool(self.state.tabs.current) and button("Adopt into source…", self._adopt_into_source, id(run)),
-            self.state.tabs.current == "Run" and button("See the wording", self.state.tabs.open, "Results"),
+            self.state.tabs.current == "Run" and button("See the wording", self._open_results),
             bool(run.record.design.winners_name)
             and [button("Combine the winners in a new variant", self._combine, id(run)), hint("To run them together.")],
         )
@@ -94,10 +94,15 @@ class OutcomePage(Page):
         run, _ = self.in_view()
         if run and number < len(cells := run.report.cells):  # the run may have changed since the click
             self.state.cell = cells[number].arm, cells[number].parameter
-            self.state.recalled = None if run is self.value else run
             self.aim(".wb-misses-card")
-            if self.state.tabs.current:
-                self.state.tabs.open("Results")
+            self._open_results()
+
+    def _open_results(self) -> None:
+        """At the run that this page shows."""
+        run, _ = self.in_view()
+        self.state.recalled = None if run is self.value else run
+        if self.state.tabs.current:
+            self.state.tabs.open("Results")
 
 
 def _decision(run: Run, suite: Suite) -> Html:
