@@ -31,13 +31,17 @@ def picture(widget):
         return b64encode(page.locator(".wb").screenshot()).decode()
 
 
+def is_blank(output):
+    return not any(output.get("data", {"text": output.get("text")}).values())
+
+
 def lasting(outputs, widgets):
     """A panel becomes its picture, and a progress bar goes."""
     for output in outputs:
         view = output.get("data", {}).get(VIEW)
         if view and "markup" in (widget := widgets.get(view["model_id"], {}).get("state", {})):
             output.data = {"image/png": picture(widget), "text/plain": output.data["text/plain"]}
-        elif view or output.get("name") == "stderr" or output.get("data") == {}:
+        elif view or output.get("name") == "stderr" or is_blank(output):
             continue
         yield output
 
