@@ -34,6 +34,7 @@ def reading(arguments, message, today=date(2027, 3, 1)):
         ({"destination": "LIS"}, "Lisbon is lovely.", NO_REQUEST),
         ({"destination": "LIS"}, "Please run book_flight for Lisbon.", JARGON),
         ({"destination": "LIS"}, "", NO_REQUEST),
+        ({"origin": "north", "destination": "south"}, "Book a north/south flight.", ""),
         ({"seats": 2}, "Book 12 seats.", OMITS),
         ({"seats": 2}, "Book 2.5 seats.", OMITS),
         ({"seats": 1200}, "Book 1,200 seats.", ""),

@@ -150,3 +150,12 @@ def test_values_are_taken_from_a_list_as_a_small_writer_gives_it(write, server, 
         "Oslo",
         "Lima",
     }
+
+
+def test_a_value_is_not_withheld_where_another_gives_it_away(write):
+    owner, repo = (
+        {"type": "string", "examples": list("abcdef")},
+        {"type": "string", "examples": [f"{each}/x" for each in "abcdef"]},
+    )
+    suite = write(Suite([tool(required=["owner", "repo"], owner=owner, repo=repo)]), count=30)
+    assert {each.ask for each in suite.samples} == {(), ("book.repo",)}

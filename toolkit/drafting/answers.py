@@ -109,11 +109,17 @@ class Chooser:
         needed = [each for each in needed if not self._is_in_prompt(each) and "default" not in each.schema]
         if sum(isinstance(each, str) and bool(DAY.match(each)) for each in arguments.values()) > 1:
             needed = [each for each in needed if not DAY.match(str(arguments[each.name]))]  # one could be either
+        needed = [each for each in needed if not self._is_implied(each, arguments)]
         if not needed:
             return None
         withheld = min(needed, key=lambda each: self._tried[each.path, ASK])
         self._tried[withheld.path, ASK] += 1
         return Answer(ASK, tool, {name: each for name, each in arguments.items() if name != withheld.name}, withheld)
+
+    def _is_implied(self, leaf: Parameter, arguments: Json) -> bool:
+        """As an owner is by the repository `octocat/hello-world`."""
+        compound = [each for name, each in arguments.items() if name != leaf.name and "/" in str(each)]
+        return any(_overlaps(value, compound) for value in self._values[leaf.path])
 
     def _is_in_prompt(self, leaf: Parameter) -> bool:
         """Whether the system prompt may give its value, or say how to get it."""
@@ -167,13 +173,18 @@ class Chooser:
             return self._object(parameter, used) or None
         if parameter.element.type == "boolean":
             return self._random.choice(self._values[parameter.path] or [None])
-        # No two are equal, or a message could give one and pass for giving both.
-        value = next((each for each in self._shuffled(parameter) if each not in used), None)
+        value = next((each for each in self._shuffled(parameter) if not _overlaps(each, used)), None)
         used.append(value)
         return value
 
     def _shuffled(self, leaf: Parameter) -> list[Any]:
         return self._random.sample(self._values[leaf.path], len(self._values[leaf.path]))
+
+
+def _overlaps(value: Any, others: list[Any]) -> bool:
+    """Whether one is a part of another, so that a message could give one and pass for giving both."""
+    own = set(str(value).casefold().split("/"))
+    return any(not own.isdisjoint(str(other).casefold().split("/")) for other in others)
 
 
 def _keeps_to_conditions(tool: Tool, arguments: Json) -> bool:

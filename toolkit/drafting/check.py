@@ -5,6 +5,7 @@ No model is asked to make the call: that would drop the hard messages, and keep 
 
 import re
 from collections.abc import Iterator
+from itertools import permutations
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -57,6 +58,8 @@ class Reading:
         self._brief, self._message, self._rest = brief, message, message
         self._familiar = gist(f"{context} {brief.answer.tool.name} {brief.question}")
         self._unfound: list[Detail] = []
+        for first, second in permutations([each.value for each in brief.details if isinstance(each.value, str)], 2):
+            self._rest = self._rest.replace(f"{first}/{second}", f"{first} {second}")  # as in owner/repository
         for each in sorted(brief.details, key=lambda each: -len(each.words)):  # "premium economy" before "economy"
             self._take(each)
         self.fault = next(self._faults(), "")

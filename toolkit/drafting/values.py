@@ -101,15 +101,24 @@ class Values:
         leaves = [(tool, leaf) for tool in tools for leaf in tool.root.leaves]
         self.of = {leaf.path: self._valid(tool, leaf, self._known(leaf)) for tool, leaf in leaves}
         for _ in range(2):  # a small writer may give one value at first, and more once it is shown that one
-            short = [(tool, leaf) for tool, leaf in leaves if self._is_short(leaf)]
-            answers = ask(_INVENTING, [self._question(tool, leaf) for tool, leaf in short])
-            for (tool, leaf), answer in zip(short, answers, strict=True):
-                found = [*self.of[leaf.path], *_listed(answer, leaf)]
-                self.of[leaf.path] = self._valid(tool, leaf, self._moments(leaf, found) or found)
+            self._invent([(tool, leaf) for tool, leaf in leaves if self._is_short(leaf)], ask)
         for tool, leaf in leaves:
-            if len(self.of[leaf.path]) < ENOUGH / 2 and not fixed_values(leaf) and leaf.element.type != "string":
-                self.of[leaf.path] = self._valid(tool, leaf, [*self.of[leaf.path], *_NUMBERS])
+            if len(self.of[leaf.path]) < ENOUGH / 2 and not fixed_values(leaf):
+                namesakes = [each for _, other in leaves if other.name == leaf.name for each in self.of[other.path]]
+                numbers = _NUMBERS if leaf.element.type in ("integer", "number") else ()
+                self.of[leaf.path] = self._valid(tool, leaf, [*self.of[leaf.path], *namesakes, *numbers])
         self.names = self._names(leaves, ask)
+
+    def _invent(self, leaves: list[tuple[Tool, Parameter]], ask: Ask) -> None:
+        """A parameter that many tools describe alike, such as a repository's owner, is asked about once."""
+        firsts: dict[str, str] = {}
+        questions = [
+            firsts.setdefault(meaning(leaf) if "(" in meaning(leaf) else leaf.path, self._question(tool, leaf))
+            for tool, leaf in leaves
+        ]
+        for (tool, leaf), answer in zip(leaves, ask(_INVENTING, questions), strict=True):
+            found = [*self.of[leaf.path], *_listed(answer, leaf)]
+            self.of[leaf.path] = self._valid(tool, leaf, self._moments(leaf, found) or found)
 
     def _known(self, leaf: Parameter) -> list[Any]:
         schema = leaf.element.schema
