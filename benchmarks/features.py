@@ -14,7 +14,7 @@ from toolkit import Model, Run, Suite, lint, run, sweep
 from toolkit.messages import answered
 from toolkit.schema.dialects import convert
 from toolkit.suite.importing import imported
-from toolkit.suite.samples_file import SamplesFile, read_samples
+from toolkit.suite.samples_file import SamplesFile
 
 PARAMLAB = Path(sys.executable).with_name("paramlab")
 
@@ -48,7 +48,7 @@ def samples(count, folder, model):
         data = SamplesFile(name, b"", suite.tools).holding(suite.samples, suite.tools, {}).data
         timed(
             f"load and check {count:,} samples, {name[2:]}",
-            lambda n=name, d=data: Suite(suite.tools, read_samples(n, suite.tools, d)),
+            lambda n=name, d=data: Suite(suite.tools, SamplesFile(n, d, suite.tools).samples),
         )
     timed(f"run(), {trials}", lambda: run(suite, model, progress=False))
     timed(f"run() from the cache and accuracy(), {trials}", lambda: run(suite, model, progress=False).accuracy())

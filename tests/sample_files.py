@@ -3,7 +3,7 @@
 from kit import tool
 
 from toolkit import Suite
-from toolkit.suite.samples_file import read_samples
+from toolkit.suite.samples_file import SamplesFile
 
 TRIP = tool(
     "trip", ["zip"], zip="string", day={"type": "string", "format": "date"}, at="string", price="number", seats="integer",
@@ -11,6 +11,10 @@ TRIP = tool(
     to={"type": "object", "properties": {"city": {"type": "string"}}},
 )  # fmt: skip
 TOOLS = Suite([TRIP]).tools
+
+
+def read_samples(name, tools, data):
+    return SamplesFile(name, data, tools).samples
 
 
 def arguments(text, name="samples.csv"):

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Container, Sequence
+from itertools import chain, count
 
 _FILLER = re.compile(
     r"an?|the|of|to|for|with|this|is|it|some|do|does|(value|parameter|param|field|string|tool|data|input|stuff|thing)s?"
@@ -33,6 +35,17 @@ def listing(items: list[str], most: int = 3) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def first_lines(lines: Sequence[object], most: int = 10) -> str:
+    more = [f"... and {len(lines) - most:,} more."] if len(lines) > most else []
+    return "\n".join([*map(str, lines[:most]), *more])
+
+
+def unused(wanted: str, taken: Container[str], joiner: str) -> str:
+    """The name itself, or else the name with the lowest number from 2 that frees it."""
+    numbered = (f"{wanted}{joiner}{number}" for number in count(2))
+    return next(name for name in chain([wanted], numbered) if name not in taken)
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
@@ -43,4 +56,4 @@ def clipped(text: str, most: int) -> str:
 
 def without_credentials(text: str) -> str:
     """The text, less the rest of each line that looks as if a key or a token follows."""
-    return re.sub(r"(?i)\b(bearer |authorization\W+|api.?key\W+)[^\r\n]*", r"\1…", text)
+    return re.sub(r"(?i)(?<![a-z])(bearer |authorization\W+|api.?key\W+)[^\r\n]*", r"\1…", text)

@@ -113,3 +113,11 @@ def test_what_a_tool_in_another_file_may_import_is_not_changed_for_it(suite):
     change.write()
     assert "stay.place.city" in change.unplaced[0]
     assert "WORDS = 'Go.'" in Path("one.py").read_text() and 'description="New."' in Path("one.py").read_text()
+
+
+def test_the_diff_shows_no_key_that_stands_near_a_change(suite):
+    Path("app/server.py").write_text(SERVER.replace("'''Go.'''", "'''Go.'''\n    fetch(api_key='sk-near')"))
+    change = adoption(suite.with_variant("v", {"go": "Needs an API key to go."}), "v", "app", save_suite=False)
+    assert "sk-near" not in change.diff and "Needs an API key to go." in change.diff
+    change.write()
+    assert "sk-near" in Path("app/server.py").read_text()

@@ -5,10 +5,10 @@ import io
 import openpyxl
 import pytest
 from kit import tool
+from sample_files import read_samples
 
 from toolkit import ParamlabError, Suite
 from toolkit.suite.cells import as_typed, typed, typed_list, typed_number
-from toolkit.suite.samples_file import read_samples
 
 TIMES = {
     "day": {"type": "string", "format": "date"},

@@ -85,7 +85,7 @@ def test_it_is_run_swept_and_adopted(paramlab, server, tmp_path):
     ]
     assert paramlab("run p --out o")[0] == paramlab("sweep p --out swept")[0] == 0
     assert Run.load("o").decision.edits == {"*.repo": "Absolute."}
-    assert [row[1] for row in Run.load("o").report.wordings()] == ["a.repo", "b.repo"]
+    assert [each.path for _, own in Run.load("o").report.wordings() for each in own] == ["a.repo and b.repo"]
     assert Run.load("swept").winners() == {"a.repo": "Absolute.", "b.repo": "Absolute."}
     assert paramlab("adopt p v --into p/tools.json --yes")[0] == 0
     assert (tmp_path / "p/tools.json").read_text().count("Absolute.") == 2

@@ -3,11 +3,11 @@ from random import Random
 
 import pytest
 from kit import sample, write_samples
-from sample_files import TOOLS, TRIP, arguments
+from sample_files import TOOLS, TRIP, arguments, read_samples
 
 from toolkit import ParamlabError, Suite
 from toolkit.suite.formats import FORMATS
-from toolkit.suite.samples_file import SamplesFile, read_samples
+from toolkit.suite.samples_file import SamplesFile
 
 
 def test_yaml_values_are_typed_by_the_schema():

@@ -109,3 +109,31 @@ def test_every_format_keeps_a_proposed_ask_and_is_added_once(suffix):
 def test_spans_are_found_among_a_consoles_other_lines():
     found = imported(SUITE, "out.log", b"Starting\n" + (LOGS / "spans.log").read_bytes() + b"Done\n")
     assert (len(found.samples), len(found.unread)) == (4, 2)
+
+
+def logged_call(arguments):
+    call = {"id": "1", "type": "function", "function": {"name": "book", "arguments": arguments}}
+    messages = [{"role": "user", "content": arguments}, {"role": "assistant", "tool_calls": [call]}]
+    return json.dumps({"messages": messages})
+
+
+@pytest.mark.parametrize(
+    "odd", ['{"vars": {"city": "Rome"}, "skip": true}', logged_call('{"city": 1e999}')], ids=["vars", "infinity"]
+)
+def test_one_odd_line_keeps_no_other_out(odd, tmp_path):
+    SUITE.save(tmp_path / "s")
+    (file := tmp_path / "more.jsonl").write_text("\n".join([logged_call('{"city": "Oslo"}'), odd]))
+    assert main(["add", str(tmp_path / "s"), str(file)]) == 0
+    assert Suite.load(tmp_path / "s").samples[0].proposed == PROPOSED[0]
+
+
+def test_a_label_that_was_given_to_a_logged_turn_elsewhere_is_not_passed_over():
+    ours = SUITE.add_samples(imported(SUITE, "log.jsonl", logged_call('{"city": "Oslo"}').encode()).samples)
+    theirs = json.dumps(ours.accept().samples[0].written() | {"expect": []}).encode()
+    assert [each.expect for each in imported(ours, "theirs.jsonl", theirs).samples] == [()]
+    assert "with another label" in imported(ours.accept(), "theirs.jsonl", theirs).unread[0].cause
+
+
+def test_accepting_all_gives_no_label_to_a_rejected_draft():
+    [draft] = imported(SUITE, "log.jsonl", logged_call('{"city": "Oslo"}').encode()).samples
+    assert SUITE.add_samples([draft.rejected()]).accept().samples[0].is_draft

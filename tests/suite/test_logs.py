@@ -4,11 +4,12 @@ import json
 
 import pytest
 from kit import BOOK, folder, tool, write_samples
+from sample_files import read_samples
 
 from toolkit import ParamlabError, Suite
 from toolkit.suite.formats import FORMATS
 from toolkit.suite.logs import exchange, readers
-from toolkit.suite.samples_file import SamplesFile, read_samples
+from toolkit.suite.samples_file import SamplesFile
 
 USER = {"role": "user", "content": "Oslo"}
 FUNCTION = {"name": "book", "arguments": '{"city": "Oslo"}'}

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from kit import BOOK, cities, folder, sample
+from kit import BOOK, cities, folder, sample, tool
 
 from toolkit import ParamlabError, Sample, Suite
 
@@ -60,16 +60,16 @@ def logged(city):
 
 def test_a_log_gives_proposals_that_count_only_once_accepted(tmp_path):
     suite = Suite.load(folder(tmp_path, [logged("Oslo"), logged(5)], suite="system: Other"))
-    assert [each.is_draft for each in suite.samples] == [True] * 4
-    assert [each["content"] for each in suite.conversation(suite.samples[1])] == [
+    assert [each.is_draft for each in suite.samples] == [True] * 3  # the turn that both lines hold comes once
+    assert [each["content"] for each in suite.conversation(suite.samples[0])] == [
         "Own prompt",
         "A table",
         "Where?",
         "Oslo",
     ]
-    assert [each.expect for each in suite.accept().samples] == [(), (("book", {"city": "Oslo"}),), (), None]
+    assert [each.expect for each in suite.accept().samples] == [(("book", {"city": "Oslo"}),), (), None]
     with pytest.raises(ParamlabError, match="not of type string"):
-        suite.accept(suite.samples[3].id)
+        suite.accept(suite.samples[2].id)
     before = (tmp_path / "samples.jsonl").read_bytes()
     suite.accept().save()
     assert (tmp_path / "samples.jsonl.bak").read_bytes() == before
@@ -92,3 +92,10 @@ def test_a_suite_cannot_choose_an_endpoint_or_read_outside_its_folder(tmp_path):
     for settings, message in (("base_url: x", "unknown setting"), ("search: {documents: ../private.json}", "inside")):
         with pytest.raises(ParamlabError, match=message):
             Suite.load(folder(tmp_path / "s", [], [BOOK], suite=settings))
+
+
+def test_a_rename_rebuilds_only_the_samples_that_mention_it():
+    calls = [{"tool": "go", "arguments": arguments} for arguments in ({"a": "x"}, {"b": "y"})]
+    suite = Suite([tool("go", a="string", b="string")], [{"messages": "Go", "expect": [call]} for call in calls])
+    renamed, spared = suite.edit({"go.a": {"rename": "c"}}).samples
+    assert renamed.expect[0].arguments == {"c": "x"} and spared is suite.samples[1]

@@ -1,9 +1,8 @@
 import pytest
 from kit import tool
-from sample_files import arguments
+from sample_files import arguments, read_samples
 
 from toolkit import ParamlabError, Suite
-from toolkit.suite.samples_file import read_samples
 
 
 @pytest.mark.parametrize(
@@ -30,6 +29,8 @@ def test_tables_as_people_save_them(text, expected):
         ('message,price\na,"1,234"\n', "row 2: .*could be 1234"),
         ("message,zip\na,1\nb, c,2\n", "row 3: .*do not fit"),
         ("message,zip,vip\na,1\n", "row 2: .*do not fit"),
+        ("message,,zip,vip\na,,1\n", "row 2: its 3 cells do not fit the header.s 4 columns"),
+        ("message,,zip\na,x,1\n", "row 2: .*column 2, which has no name"),
         ('message,zip\n"a,1\n', "row 2: .*quotes"),
         ("message,zpi\na,1\n", "row 1: unknown column 'zpi'. Did you mean 'zip'"),
         ("mesage,zip\na,1\n", "`message` column"),

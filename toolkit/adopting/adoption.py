@@ -1,5 +1,6 @@
 """What adopting a variant would change, and making that change."""
 
+import re
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -9,6 +10,7 @@ from toolkit.adopting.sources import is_source, read_sources
 from toolkit.errors import ParamlabError
 from toolkit.files.disk import diff, encode, read_bytes, replacing
 from toolkit.schema import dialects
+from toolkit.schema.dialects.child import SECRET_NAME, without_secrets
 from toolkit.suite import Suite
 
 
@@ -62,8 +64,18 @@ def _into_source(suite: Suite, variant: str | Path, path: Path, save_suite: bool
     sources = read_sources(path)
     placing = Placing(suite, suite.variant_from(variant), sources)
     files = {file: (sources[file], new) for file, new in placing.files().items() if new != sources[file]}
-    shown = [diff(str(file), *(data.decode(errors="replace") for data in pair)) for file, pair in files.items()]
+    shown = [_source_diff(file, old, new) for file, (old, new) in files.items()]
     adopted = suite.edit(placing.placed) if placing.unplaced or not placing.placed else suite.adopt(variant)
     saves_suite = bool(save_suite and suite.folder and placing.placed)
     shown += [adopted.diff()] if saves_suite else []
     return Adoption("".join(shown), placing.unplaced, adopted, saves_suite, files)
+
+
+def _source_diff(file: Path, old: bytes, new: bytes) -> str:
+    """A line that only stands near a change may hold a key, so it ends where one may start."""
+
+    def shown(unchanged: re.Match[str]) -> str:
+        line = without_secrets(unchanged[0])
+        return re.sub(r"""(?<=["'`]).+""", "…", line, count=1) if SECRET_NAME.search(line) else line
+
+    return re.sub(r"(?m)^ .*", shown, diff(str(file), old.decode(errors="replace"), new.decode(errors="replace")))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import libcst as cst
 
 from toolkit.adopting.code import Code, Node, parameters, written
-from toolkit.adopting.values import entries, text_of
+from toolkit.adopting.values import entries, positional, text_of
 
 Typed = cst.Param | cst.AnnAssign
 
@@ -74,8 +74,7 @@ def _defined_by(code: Code, node: Node) -> Iterator[Definition]:
             yield from _registered(code, decorator.decorator, node)
     elif isinstance(node, cst.Call | cst.Dict):
         given = entries(node)
-        first = node.args[0].value if isinstance(node, cst.Call) and node.args and not node.args[0].keyword else None
-        handed = next(filter(None, [first, *map(given.get, ("func", "fn", "function", "coroutine"))]), None)
+        handed = next(filter(None, [*positional(node), *map(given.get, ("func", "fn", "function", "coroutine"))]), None)
         function = code.follow(handed) if handed else None
         schema = next(filter(None, map(given.get, _SCHEMA_KEYS)), None)
         if isinstance(node, cst.Call) and isinstance(function, cst.FunctionDef):
@@ -96,9 +95,7 @@ def _registered(code: Code, holder: Node, function: cst.FunctionDef) -> Iterator
         framework = replace(framework, styles=())
     if written(given.get("use_docstring_info", cst.Name("True"))) == "False":
         framework = replace(framework, reads=framework.reads[1:])
-    first = (
-        holder.args[0].value if isinstance(holder, cst.Call) and holder.args and not holder.args[0].keyword else None
-    )
+    first = next(iter(positional(holder)), None)
     named = given.get(f"name{framework.suffix}") or (first if first and code.follow(first) is not function else None)
     takes_description = not (called == "add_tool" and "fastmcp" in packages)
     if name := text_of(code, named) if named else function.name.value:

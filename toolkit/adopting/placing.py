@@ -10,7 +10,7 @@ import libcst as cst
 
 from toolkit.adopting.code import Code, Unplaceable
 from toolkit.adopting.literals import LANGUAGES, Literal, literals
-from toolkit.adopting.python import NotFound, Python, shared
+from toolkit.adopting.python import NEEDS_CODE, NotFound, Python, shared
 from toolkit.adopting.values import reword, text_of
 from toolkit.files import Json, to_json
 from toolkit.schema.variant import Variant
@@ -54,17 +54,13 @@ class Placing:
             self._python.place(path, keyword, value)
         except NotFound:
             if keyword != "description":
-                raise Unplaceable("that takes a change to the code") from None
+                raise Unplaceable(NEEDS_CODE) from None
             self._replace_text(path, self._wordings[path], value or "")
 
     def _replace_text(self, path: str, old: str, new: str) -> None:
-        found = self._holding(old) if old else []
-        if (
-            not found
-            and new
-            and new not in {text for each, text in self._wordings.items() if each != path}
-            and len(self._holding(new)) == 1
-        ):
+        found = self._strings[old] if old else []
+        is_anothers = any(text == new for each, text in self._wordings.items() if each != path)
+        if not found and new and not is_anothers and len(self._strings[new]) == 1:
             return  # it has been pasted in
         if not found:
             unread = f" ({listing(list(map(str, self._code.unread)))} could not be parsed)" if self._code.unread else ""
@@ -85,9 +81,6 @@ class Placing:
             if not new.isascii() and any("\udc80" <= each <= "\udcff" for each in self._others[file]):
                 raise Unplaceable(f"{file} is not UTF-8")
             self._splices[file].add(literal.holding(new))
-
-    def _holding(self, text: str) -> list[tuple[Path, Literal | cst.BaseExpression]]:
-        return self._strings.get(text, [])
 
     @cached_property
     def _strings(self) -> dict[str | None, list[tuple[Path, Literal | cst.BaseExpression]]]:

@@ -13,7 +13,7 @@ from toolkit.adopting import definitions as defined
 from toolkit.adopting.code import Code, Node, Unplaceable
 from toolkit.adopting.definitions import PYDANTIC, Definition, Framework, Typed
 from toolkit.adopting.docstrings import Docstring, is_plain
-from toolkit.adopting.values import entries, put, reword, spelled, text_of, with_entry
+from toolkit.adopting.values import entries, positional, put, reword, spelled, text_of, with_entry
 from toolkit.files import Json
 from toolkit.schema.tool import Parameter, Tool, find
 from toolkit.schema.validation import KEYWORDS
@@ -25,6 +25,7 @@ _FIELD_ARGUMENTS = {
     "examples": "examples", "minimum": "ge", "maximum": "le", "exclusiveMinimum": "gt", "exclusiveMaximum": "lt",
     "minLength": "min_length", "maxLength": "max_length", "minItems": "min_length", "maxItems": "max_length",
 }  # fmt: skip
+NEEDS_CODE = "that takes a change to the code"
 _EXTRA = "json_schema_extra"
 _EXTRAS = ("format", "enum", "pattern")
 _SERVERS = ("MCPServer", "FastMCP", "Server")
@@ -90,7 +91,7 @@ class Python:
             return self._instruct(value)
         tool, parameter = find(self._suite.tools, path) if path in self._suite.wordings else (None, None)
         if not tool or not parameter or (keyword != "description" and not parameter.keys):
-            raise Unplaceable("that takes a change to the code")
+            raise Unplaceable(NEEDS_CODE)
         found = self._definitions[tool.name]
         if len(found) > 1:
             files = listing(list(dict.fromkeys(str(self._code.path(each.arguments)) for each in found)))
@@ -135,7 +136,7 @@ class Python:
         given = entries(servers[0]).get("instructions")
         if given and text_of(code, given) in (old, text, None):
             return reword(code, given, old, text)
-        if given or old or sum(not each.keyword for each in servers[0].args) > 1:
+        if given or old or len(positional(servers[0])) > 1:
             raise NotFound  # the suite's prompt is another text than the server's
         put(code, servers[0], "instructions", text)
 
@@ -154,7 +155,7 @@ class Python:
             raise Unplaceable(
                 "its function's docstring would not be read as exactly this, and nothing else describes it"
             )
-        if isinstance(holder, cst.Call) and sum(not each.keyword for each in holder.args) > 1:
+        if len(positional(holder)) > 1:
             raise NotFound  # one of those may be the description
         if isinstance(holder, cst.Call | cst.Dict):
             return put(code, holder, key, new)
@@ -219,7 +220,7 @@ class Python:
     def _set_keyword(self, framework: Framework, member: Typed, parameter: Parameter, keyword: str, value: Any) -> None:
         code, notes = self._code, defined.notes(self._code, member)
         if value is None or keyword not in (*_FIELD_ARGUMENTS, *_EXTRAS) or not _is_simple(parameter, keyword):
-            raise Unplaceable("that takes a change to the code")
+            raise Unplaceable(NEEDS_CODE)
         if framework.is_langchain or any(not isinstance(each, cst.Call) for each in notes):
             raise Unplaceable("here the framework would not send it from a `Field`")
         if keyword in _FIELD_ARGUMENTS:
@@ -265,7 +266,7 @@ class Python:
             return reword(self._code, given, parameter.description, value or "")
         is_keyword = keyword in KEYWORDS and keyword not in ("required", "properties", "items")
         if value is None or not is_keyword or not _is_simple(parameter, keyword):
-            raise Unplaceable("that takes a change to the code")
+            raise Unplaceable(NEEDS_CODE)
         put(self._code, schema, keyword, value)
 
 

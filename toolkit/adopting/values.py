@@ -22,6 +22,10 @@ def entries(holder: Node | None) -> dict[str, cst.BaseExpression]:
     return {str(each.key.evaluated_value): each.value for each in elements if isinstance(each.key, cst.SimpleString)}
 
 
+def positional(holder: Node) -> list[cst.BaseExpression]:
+    return [each.value for each in holder.args if not each.keyword] if isinstance(holder, cst.Call) else []
+
+
 def put(code: Code, holder: Holder, key: str, value: Any) -> None:
     """Give an entry this value, which is anything that JSON can hold."""
     items = holder.args if isinstance(holder, cst.Call) else holder.elements

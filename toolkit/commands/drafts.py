@@ -6,6 +6,7 @@ from shlex import quote
 from typing import TYPE_CHECKING
 
 import toolkit
+from toolkit.commands.running import runner_for
 from toolkit.commands.terminal import DONE, INCOMPLETE, answer_to, say
 from toolkit.errors import ParamlabError
 from toolkit.files import to_json
@@ -17,9 +18,7 @@ if TYPE_CHECKING:
 
 def draft(options: Namespace) -> int:
     from toolkit.drafting import Drafter
-    from toolkit.experiments.progress import progress_bar
     from toolkit.models.flags import models_from
-    from toolkit.runs.runner import Runner
 
     [model, *others] = models_from(options.model_flags)
     if others:
@@ -31,7 +30,7 @@ def draft(options: Namespace) -> int:
     if options.dry_run:
         say(drafter.at_most())
         return DONE
-    drafts = drafter.write(Runner(use_cache=not options.no_cache, max_cost=options.max_cost, watch=progress_bar))
+    drafts = drafter.write(runner_for(options))
     say(drafter.summary())
     if not drafts:
         return INCOMPLETE

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from shlex import quote
 
 import toolkit
 from toolkit.commands.terminal import BAD_INPUT, DONE, say
@@ -19,7 +20,7 @@ def add(options: Namespace) -> int:
     known = f" It already had {found.known:,}." if found.known else ""
     say(f"Added {counted(len(found.samples), 'sample')} to {options.suite}.{known}")
     if drafts := sum(sample.is_draft for sample in found.samples):
-        say(f"To label {counted(drafts, 'draft')} among them: paramlab review {options.suite}")
+        say(f"To label {counted(drafts, 'draft')} among them: paramlab review {quote(str(options.suite))}")
     if found.unread:
         say(unread_notice(found.unread, most=50), sys.stderr)
     return BAD_INPUT if found.unread and not (found.samples or found.known) else DONE

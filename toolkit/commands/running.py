@@ -19,18 +19,17 @@ from toolkit.files import write_text
 
 if TYPE_CHECKING:
     from toolkit import Model, Run, Suite
+    from toolkit.runs.runner import Runner
 
 
 def run(options: Namespace) -> int:
     """It is `sweep` too, which differs only in its design."""
-    from toolkit.experiments.progress import progress_bar
     from toolkit.experiments.run import carry_out, caution
     from toolkit.experiments.sweep import sweep_design
     from toolkit.models.flags import models_from
     from toolkit.report.result import holds_run
     from toolkit.runs.design import losses
     from toolkit.runs.plan import Plan
-    from toolkit.runs.runner import Runner
 
     older, suite = _older(options), _suite(options)
     design = sweep_design(suite, options.seed) if options.command == "sweep" else None
@@ -44,13 +43,19 @@ def run(options: Namespace) -> int:
         return DONE
     _prepare_folder(options, older)
     present = partial(_present, options=options, older=older)
-    runner = Runner(use_cache=not options.no_cache, max_cost=options.max_cost, watch=progress_bar)
-    result = carry_out(plan, runner, verify=_is_gate(options), salvage=present)
+    result = carry_out(plan, runner_for(options), verify=_is_gate(options), salvage=present)
     if result.analysis.is_empty and holds_run(options.out):
         say(f"{result.text(redact=options.redact)}\n\nThe earlier run in {options.out} stays as it is.")
     else:
         present(result)
     return _status(result, options, older)
+
+
+def runner_for(options: Namespace) -> "Runner":
+    from toolkit.experiments.progress import progress_bar
+    from toolkit.runs.runner import Runner
+
+    return Runner(use_cache=not options.no_cache, max_cost=options.max_cost, watch=progress_bar)
 
 
 def _price_of_thinking(models: list["Model"]) -> list[str]:
@@ -64,9 +69,7 @@ def _price_of_thinking(models: list["Model"]) -> list[str]:
 
 def improve(options: Namespace) -> int:
     from toolkit.experiments.improve import Improver
-    from toolkit.experiments.progress import progress_bar
     from toolkit.models.flags import models_from
-    from toolkit.runs.runner import Runner
 
     [model, *others] = models_from(options.model_flags)
     if others:
@@ -81,7 +84,7 @@ def improve(options: Namespace) -> int:
         say("\n".join([improver.at_most(), *_price_of_thinking([model])]))
         return DONE
     _prepare_folder(options, None)
-    result = improver.improve(Runner(use_cache=not options.no_cache, max_cost=options.max_cost, watch=progress_bar)).run
+    result = improver.improve(runner_for(options)).run
     _present(result, options, None)
     return _status(result, options, None)
 

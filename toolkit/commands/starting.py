@@ -40,12 +40,9 @@ def named_source(options: Namespace) -> Any:
 def with_source(suite: "Suite", source: Any) -> "Suite":
     """It says how the source differs from the suite's copy."""
     fresh = suite.with_source(source)
-    old, now = suite.tools_by_name, fresh.tools_by_name
-    sent = {name: (tool.description, tool.parameters) for name, tool in now.items()}
+    old, now = ({tool.name: (tool.description, tool.parameters) for tool in each.tools} for each in (suite, fresh))
     kinds = {
-        "changed": [
-            name for name in old if name in now and (old[name].description, old[name].parameters) != sent[name]
-        ],
+        "changed": [name for name in old if name in now and old[name] != now[name]],
         "added": [name for name in now if name not in old],
         "removed": [name for name in old if name not in now],
     }

@@ -14,7 +14,7 @@ from uuid import uuid4
 
 import platformdirs
 
-from toolkit.errors import ParamlabError
+from toolkit.errors import ParamlabError, located
 
 MAX_FILE_BYTES = 500_000_000
 LONG_TEXT = 2000  # lines
@@ -33,10 +33,14 @@ def _reported(place: object) -> Iterator[None]:
         raise ParamlabError(f"{place}: {error.strerror}.") from None
 
 
+def refuse_too_large(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise ParamlabError(f"the file is over the limit of {MAX_FILE_BYTES // 10**6} MB.")
+
+
 def read_bytes(path: Path) -> bytes:
-    with _reported(path):
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ParamlabError(f"{path}: the file is over the limit of {MAX_FILE_BYTES // 10**6} MB.")
+    with _reported(path), located(path):
+        refuse_too_large(path.stat().st_size)
         return path.read_bytes()
 
 

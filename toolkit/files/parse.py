@@ -78,11 +78,27 @@ def parse_json(text: str, first_line: int = 1) -> Any:
     except RecursionError:
         raise too_deep() from None
     if text.count("{") + text.count("[") > MAX_DEPTH:
-        check_depth(value)
+        _check_depth(value)
     return value
 
 
-def check_depth(value: Any) -> None:
+def parse_sent(text: str) -> Any:
+    """JSON that a model sent, as a handler would parse it: with no comment, and no number that a file cannot hold."""
+    try:
+        value = json.loads(text, parse_float=_finite, parse_constant=_finite)
+    except (ValueError, RecursionError):
+        raise ParamlabError("not valid JSON.") from None
+    _check_depth(value)
+    return value
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
+
+
+def _check_depth(value: Any) -> None:
     level = [value]
     for _ in range(MAX_DEPTH):
         children = (child for item in level for child in (item.values() if isinstance(item, dict) else item))

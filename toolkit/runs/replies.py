@@ -1,12 +1,10 @@
 """Reading a reply: the calls that it makes, and whether they are only lookups on the way to an answer."""
 
-import json
-import math
 from collections.abc import Sequence
 
 from toolkit.errors import ParamlabError
 from toolkit.files import Json
-from toolkit.files.parse import check_depth
+from toolkit.files.parse import parse_sent
 from toolkit.messages import Call, answered, has_call_markup, writes_out_call
 from toolkit.models.exchange import Reply
 from toolkit.schema.offer import Offer
@@ -38,20 +36,12 @@ def _arguments(call: Call, offer: Offer) -> Json:
     if is_blank and tool and not any(child.required for child in tool.root.children.values()):
         return {}
     try:
-        text = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
-        arguments = json.loads(text, parse_float=_finite, parse_constant=_finite)
-        check_depth(arguments)
-    except (ValueError, RecursionError, ParamlabError):
+        arguments = parse_sent(call.as_text)
+    except ParamlabError:
         raise Malformed("The arguments are not valid JSON.") from None
     if not isinstance(arguments, dict):
         raise Malformed("The arguments are not an object.")
     return arguments
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise ValueError(text)
-    return number
 
 
 class Lookups:

@@ -43,13 +43,11 @@ def format_named(name: str) -> Format:
 def read_records(name: str, data: bytes) -> list[Any]:
     with located(name):
         refuse_unknown([PurePath(name).suffix.lower()], [".jsonl", ".json", ".yaml", ".yml"], "file type")
-        return [sound(place, record) for place, record in format_named(name).read(data, ())]
-
-
-def sound(place: str, record: Any) -> Any:
-    if isinstance(record, ParamlabError):
-        raise ParamlabError(f"{place}: {record}")
-    return record
+        records = list(format_named(name).read(data, ()))
+        for place, record in records:
+            if isinstance(record, ParamlabError):
+                raise ParamlabError(f"{place}: {record}")
+    return [record for _, record in records]
 
 
 def lenient_text(data: bytes) -> str:

@@ -5,14 +5,13 @@ import io
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
-from toolkit.errors import ParamlabError, ServiceError
+from toolkit.errors import ParamlabError
 from toolkit.files import Json
-from toolkit.files.disk import MAX_FILE_BYTES
+from toolkit.files.disk import MAX_FILE_BYTES, refuse_too_large
 from toolkit.files.parse import opening, uncollected
 from toolkit.messages import foreign_part, is_system
 from toolkit.schema.tool import Tool
@@ -21,7 +20,7 @@ from toolkit.suite.logs import not_read
 from toolkit.suite.logs.forms import is_message
 from toolkit.suite.sample import Sample
 from toolkit.suite.samples_file import Reading, Unread, free_id, in_order
-from toolkit.words import counted
+from toolkit.words import counted, first_lines
 
 if TYPE_CHECKING:
     from toolkit.suite.suite import Suite
@@ -61,10 +60,13 @@ def imported_together(suite: "Suite", files: Mapping[str, bytes]) -> Imported:
                 present[_said(earlier, system)].append(earlier)
             indexed = len(new)
         try:
-            if _logged_as(sample) in logged or _is_among(sample, present.get(_said(sample, system), [])):
+            is_logged_again = sample.is_draft and _logged_as(sample) in logged
+            if is_logged_again or _is_among(sample, present.get(_said(sample, system), [])):
                 known += 1
                 continue
-            _check(suite, sample)
+            suite.check_sample(sample)
+            if not sample.skip and (part := foreign_part(sample.messages)):
+                raise ParamlabError(not_read(sample.messages, part))
         except ParamlabError as error:
             unread[spot] = str(error)
             continue
@@ -79,8 +81,7 @@ def reading_of(files: Mapping[str, bytes], tools: Sequence[Tool]) -> Reading:
 
 
 def unread_notice(unread: Sequence[Unread], most: int = 10) -> str:
-    more = [f"... and {len(unread) - most:,} more."] if unread[most:] else []
-    return "\n".join([f"{counted(len(unread), 'line')} could not be read:", *map(str, unread[:most]), *more])
+    return f"{counted(len(unread), 'line')} could not be read:\n{first_lines(unread, most)}"
 
 
 def common_prompt(samples: Sequence[Sample]) -> str:
@@ -121,22 +122,10 @@ def _is_among(sample: Sample, same: list[Sample]) -> bool:
     return bool(labelled)
 
 
-def _check(suite: "Suite", sample: Sample) -> None:
-    if sample.skip:
-        return
-    suite.answer_key.check(sample)
-    if found := foreign_part(sample.messages):
-        raise ParamlabError(not_read(sample.messages, found))
-    if sample.vars or suite.prompt:
-        with suppress(ServiceError):  # the prompt's engine is not installed, which is no fault of the sample
-            suite.conversation(sample)
-
-
 def _records(name: str, data: bytes, tools: Sequence[Tool]) -> Records:
     """As a suite's own file is read, and also as programs write their logs."""
     suffix = PurePath(name).suffix.lower()
-    if len(data) > MAX_FILE_BYTES:
-        raise ParamlabError(f"the file is over the limit of {MAX_FILE_BYTES // 10**6} MB.")
+    refuse_too_large(len(data))
     if suffix == ".csv" and re.match(rb"(?=.*\btrace_?[iI]d\b)(?=.*\binputs?\b)(?!.*\bmessages?\b)", data):
         csv.field_size_limit(MAX_FILE_BYTES)
         rows = csv.DictReader(io.StringIO(lenient_text(data), newline=""))

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from toolkit.errors import located
 from toolkit.files import Json
-from toolkit.messages import Call
+from toolkit.messages import Call, calls_of
 from toolkit.preview import search, trigger
 from toolkit.schema.offer import Offer
-from toolkit.schema.tool import Tool, candidates
+from toolkit.schema.tool import Parameter, Tool, candidates
 from toolkit.schema.variant import EVERY_TOOL, SYSTEM, Variant, in_every_tool, matches
 from toolkit.suite.sample import Sample
 
@@ -40,7 +40,8 @@ def after_edit(suite: "Suite", offer: Offer) -> Json:
         if key in suite.settings:
             with located(key):
                 changes["settings"][key] = renamed(suite.settings[key], suite.tools, names)
-    samples = tuple(_sample(each, suite, offer, paths) for each in suite.samples)
+    spared = _spared(suite.tools, offer.variant)
+    samples = tuple(each if _is_spared(each, spared) else _sample(each, suite, offer, paths) for each in suite.samples)
     return {"tools": offer.edited, "samples": samples, **changes}
 
 
@@ -85,6 +86,27 @@ def _after_move(suite: "Suite", tools: Sequence[Tool], paths: Paths) -> Json:
         "settings": settings,
         "origins": {paths[path]: origin for path, origin in suite.origins.items() if path in paths},
     }
+
+
+def _spared(tools: Sequence[Tool], variant: Variant) -> dict[str, set[str]]:
+    """For each tool that is not itself edited, the arguments with no edit in them."""
+
+    def is_unedited(parameter: Parameter) -> bool:
+        return not any(each.path in variant.edits for each in parameter.walk())
+
+    return {
+        tool.name: {name for name, child in tool.root.children.items() if is_unedited(child)}
+        for tool in tools
+        if tool.name not in variant.edits
+    }
+
+
+def _is_spared(sample: Sample, spared: Mapping[str, set[str]]) -> bool:
+    """Whether it plainly mentions nothing that is edited, as most do. To rebuild them all would slow a click."""
+    if sample.ask or any(map(calls_of, sample.messages)) or not spared.keys() >= {*sample.offer, *sample.results}:
+        return False
+    calls = (*(sample.expect or ()), *(sample.proposed or ()))
+    return all(call.tool in spared and call.arguments.keys() <= spared[call.tool] for call in calls)
 
 
 def _sample(sample: Sample, suite: "Suite", offer: Offer, paths: Paths) -> Sample:

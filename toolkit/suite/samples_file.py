@@ -3,18 +3,18 @@
 import json
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, count, zip_longest
-from pathlib import Path
+from itertools import count, zip_longest
 from typing import Any, NamedTuple
 
 from toolkit.errors import ParamlabError, located
-from toolkit.files import Json, read_bytes
+from toolkit.files import Json
 from toolkit.files.parse import as_json
 from toolkit.schema.tool import Tool
 from toolkit.suite.formats import Records, format_named
-from toolkit.suite.logs import Log, Spot, format_of, is_logged, not_read
+from toolkit.suite.logs import Log, Spot, format_of, is_labelled, is_logged, not_read
 from toolkit.suite.sample import Change, Changes, Sample, identified
 from toolkit.suite.spreadsheet import is_workbook
+from toolkit.words import unused
 
 
 class Unread(NamedTuple):
@@ -63,16 +63,11 @@ class Reading:
 
 
 def free_id(wanted: str, taken: Container[str]) -> str:
-    return next(name for name in chain([wanted], (f"{wanted}.{number}" for number in count(2))) if name not in taken)
+    return unused(wanted, taken, ".")
 
 
 def in_order(unread: Mapping[Spot, str]) -> list[Unread]:
     return [Unread(spot.file, spot.place, unread[spot]) for spot in sorted(unread)]
-
-
-def read_samples(path: Path | str, tools: Sequence[Tool], data: bytes | None = None) -> list[Sample]:
-    """The samples in a file, or in the `data` of that name. A log gives drafts. Any bad record is an error."""
-    return [sample for _, sample in _whole(str(path), read_bytes(Path(path)) if data is None else data, tools)[0]]
 
 
 def _whole(name: str, data: bytes, tools: Sequence[Tool]) -> tuple[list[tuple[int | None, Sample]], bool]:
@@ -93,8 +88,7 @@ def _sample(record: Any, where: str) -> Sample:
     try:
         return Sample.of(record, where)
     except ParamlabError:
-        is_labelled = isinstance(record, dict) and record.keys() & {"expect", "ask", "proposed"}
-        if format_of(suspect := record.get("messages") if is_labelled else record):
+        if format_of(suspect := record.get("messages") if is_labelled(record) else record):
             raise ParamlabError(not_read(suspect)) from None
         raise
 

@@ -21,7 +21,7 @@ from toolkit.schema.dialects.source import document_of, listing_of
 from toolkit.suite.importing import LOG_SUFFIXES, common_prompt, reading_of, unread_notice, without_prompt
 from toolkit.suite.sample import Sample
 from toolkit.suite.samples_file import Unread, in_order
-from toolkit.words import listing
+from toolkit.words import first_lines, listing
 
 if TYPE_CHECKING:
     from toolkit.suite.suite import Suite
@@ -69,7 +69,8 @@ def read_source(source: Any) -> Found:
 def _in_file(path: Path) -> Found:
     may_be_log = path.suffix.lower() in (*LOG_SUFFIXES, ".csv") and path.is_file()
     found = (may_be_log and in_log(str(path), read_bytes(path))) or Found(read_tools(path))
-    _warn(*([unread_notice(found.unread)] if found.unread else []))
+    if found.unread:
+        _warn(unread_notice(found.unread))
     return found
 
 
@@ -100,9 +101,8 @@ def refreshed(suite: "Suite", found: Found, *, check: bool) -> "Suite":
         if (lost := [path for path in variant.edits if path in gone])
     ]
     if check and (faults := [*stale, *new.faults]):
-        more = [f"... and {len(faults) - 10} more."] if faults[10:] else []
         way_out = "Mend these, or the source. `suite.with_source(source, check=False)` lets them in, to mend in Python."
-        raise ParamlabError("\n".join(["the suite does not fit the source's tools:", *faults[:10], *more, way_out]))
+        raise ParamlabError(f"the suite does not fit the source's tools:\n{first_lines(faults)}\n{way_out}")
     _warn(*(f"The {each} That edit is dropped." for each in stale), *_dropped(suite, gone))
     return _with_system(new, found.system)
 

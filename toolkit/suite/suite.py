@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
 from hashlib import sha256
-from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +29,7 @@ from toolkit.suite.importing import imported, unread_notice
 from toolkit.suite.logs import not_read
 from toolkit.suite.sample import Sample, checked_results, identified
 from toolkit.suite.sources import FOLLOWS, read_source, refreshed
+from toolkit.words import first_lines, unused
 
 SETTINGS = ("system", FOLLOWS, "presence_only", "results", "trigger", "search")
 
@@ -264,20 +264,21 @@ class Suite:
 
     def check(self) -> "Suite":
         if self.problems:
-            more = [f"... and {len(self.problems) - 10} more."] if len(self.problems) > 10 else []
-            raise ParamlabError("\n".join([*self.problems[:10], *more]))
+            raise ParamlabError(first_lines(self.problems))
         return self
+
+    def check_sample(self, sample: Sample) -> None:
+        """Refuse one whose label does not fit the tools, or whose `vars` do not fill the prompt."""
+        if not sample.skip:
+            self.answer_key.check(sample)
+        if sample.vars or self.prompt:
+            with suppress(ServiceError):  # the prompt's engine is not installed, which is no fault of the sample
+                self.conversation(sample)
 
     def _faulty_labels(self) -> Iterator[str]:
         for sample in self.samples:
             try:
-                if not sample.skip:
-                    self.answer_key.check(sample)
-                if sample.vars or self.prompt:
-                    with suppress(
-                        ServiceError
-                    ):  # the prompt's engine is not installed, which is no fault of the sample
-                        self.conversation(sample)
+                self.check_sample(sample)
             except ParamlabError as error:
                 yield f"{sample.place}: {error}"
 
@@ -308,8 +309,7 @@ class Suite:
         for name, variant in self.variants.items():
             if variant.stated == own:
                 return name
-        numbered = (f"{wanted}-{number}" for number in count(2))
-        return next(name for name in chain([wanted], numbered) if name not in self.variants)
+        return unused(wanted, self.variants, "-")
 
     def without_variant(self, name: str) -> "Suite":
         refuse_unknown([name], self.variants, "variant")
@@ -331,11 +331,11 @@ class Suite:
         return self.with_samples([*self.samples, *source])
 
     def accept(self, *ids: str) -> "Suite":
-        """Make these drafts' proposed calls their labels. With no ids, accept every proposal that the schema allows."""
+        """Make these drafts' proposed calls their labels. With no ids, all that the schema allows, unless skipped."""
         proposals = {sample.id: sample for sample in self.samples if sample.is_draft and sample.proposed is not None}
         refuse_unknown(ids, proposals, "draft with a proposal,")
         accepted = {}
-        for draft in (proposals[each] for each in ids or proposals):
+        for draft in [proposals[each] for each in ids] or [each for each in proposals.values() if not each.skip]:
             sample = draft.accepted()
             try:
                 with located(sample.place):

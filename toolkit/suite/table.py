@@ -1,7 +1,7 @@
 """Samples as a table: a row for each sample, a column for each parameter."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
@@ -102,12 +102,7 @@ class Table:
         filled = {index: cell for index, cell in enumerate(row) if as_text(cell).strip()}
         if damaged := [cell for cell in row if isinstance(cell, ParamlabError)]:
             raise damaged[0]
-        named = [index for index, column in enumerate(self.columns) if column]
-        if len(row) <= named[-1] or not filled.keys() <= set(named):
-            raise ParamlabError(
-                f"its {len(row)} cells do not fit the header's {len(named)} named columns. "
-                "Put text that holds a comma or other separator in quotes, and give every row a cell in every column."
-            )
+        self._refuse_ragged(len(row), filled.keys())
         self._refuse_shifted(row)
         cells = {self.columns[index]: cell for index, cell in filled.items()}
         data: Json = {column[1:]: as_text(cells.pop(column)) for column in list(cells) if column.startswith("$")}
@@ -131,6 +126,19 @@ class Table:
         return data | {
             "expect": [{"tool": tool, "arguments": self._arguments(tool, cells, conventions)}] if tool else []
         }
+
+    def _refuse_ragged(self, length: int, filled: Collection[int]) -> None:
+        width = max(index for index, column in enumerate(self.columns) if column) + 1
+        quote = "Put text that holds a comma or other separator in quotes"
+        if length < width or max(filled, default=0) >= width:
+            raise ParamlabError(
+                f"its {length} cells do not fit the header's {width} columns. "
+                f"{quote}, and give every row a cell in every column."
+            )
+        if stray := [index + 1 for index in filled if not self.columns[index]]:
+            raise ParamlabError(
+                f"it has a value in column {stray[0]}, which has no name. {quote}. For remarks, name it `$note`."
+            )
 
     def _refuse_shifted(self, row: Row) -> None:
         """An unquoted comma moves the later cells along, which empty cells at the row's end would hide."""

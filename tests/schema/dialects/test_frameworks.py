@@ -110,3 +110,15 @@ def test_the_openai_agents_sdk():
 def test_what_is_no_source(source, message):
     with pytest.raises(ParamlabError, match=message):
         Suite.from_source(source)
+
+
+def test_a_frameworks_error_shows_no_secret(monkeypatch):
+    from langchain_core.tools import BaseToolkit
+
+    class Failing(BaseToolkit):
+        def get_tools(self):
+            raise ConnectionError(f"{os.environ['SHOP_TOKEN']} at postgres://me:hunter2@db/shop")
+
+    monkeypatch.setenv("SHOP_TOKEN", "t0ps3cr3t-value")
+    with pytest.raises(ParamlabError, match=r"ConnectionError: … at postgres://…@db/shop"):
+        Suite.from_source(Failing())

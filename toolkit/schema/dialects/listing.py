@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from toolkit.files import Json
+from toolkit.schema.dialects.child import without_secrets
 
 _T = TypeVar("_T")
 
@@ -25,4 +26,4 @@ def awaited(function: Callable[..., Awaitable[_T]], *arguments: Any) -> _T:
 def cause(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return " ".join(f"{type(error).__name__}: {error}".split())[:300].rstrip(":.")
+    return " ".join(without_secrets(f"{type(error).__name__}: {error}").split())[:300].rstrip(":.")

@@ -14,7 +14,7 @@ from typing import Any, TextIO, cast
 
 from toolkit.errors import ParamlabError
 from toolkit.files import Json
-from toolkit.schema.dialects.child import last_words, watched, without_secrets
+from toolkit.schema.dialects.child import last_words, watched
 from toolkit.schema.dialects.listing import Listing, awaited, cause
 
 TIMEOUT = 60
@@ -98,7 +98,7 @@ class McpServer:
             )
         if "Connection closed" in cause(error):
             return "stopped before it listed its tools"
-        return f"did not list its tools: {without_secrets(cause(error))}"
+        return f"did not list its tools: {cause(error)}"
 
 
 async def list_tools(server: Any, timeout: float = TIMEOUT) -> Listing:

@@ -17,7 +17,7 @@ from typing import Any
 
 from toolkit.errors import ParamlabError, located, suggest
 from toolkit.files import read_bytes
-from toolkit.schema.dialects.child import last_words, watched, without_secrets
+from toolkit.schema.dialects.child import last_words, watched
 from toolkit.schema.dialects.frameworks import SERVERS, TOOLS, kinds, reader
 from toolkit.schema.dialects.listing import Listing, cause
 from toolkit.schema.dialects.mcp_server import TIMEOUT
@@ -56,7 +56,7 @@ def _answer(path: Path, name: str) -> Listing | str:
     except Exception as error:
         lines = [f"line {frame.lineno}: " for frame in extract_tb(error.__traceback__) if frame.filename == str(path)]
         hint = " It runs in paramlab's Python. Install that there, or give a server's own command to --mcp."
-        return f"{''.join(lines[-1:])}{without_secrets(cause(error))}.{hint if isinstance(error, ImportError) else ''}"
+        return f"{''.join(lines[-1:])}{cause(error)}.{hint if isinstance(error, ImportError) else ''}"
 
 
 def _imported(path: Path) -> ModuleType:

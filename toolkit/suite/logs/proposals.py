@@ -7,7 +7,7 @@ from typing import Any
 
 from toolkit.errors import ParamlabError
 from toolkit.files import Json, to_json
-from toolkit.files.parse import JSON, check_depth
+from toolkit.files.parse import parse_sent
 from toolkit.messages import ROLES, calls_of, foreign_part, has_sound_calls, may_hide_call, text_of
 from toolkit.schema.tool import Parameter
 from toolkit.schema.validation import Validator
@@ -26,8 +26,8 @@ def proposal(reply: Json, validators: Mapping[str, Validator], is_strict: Mappin
     if not words.strip() and not logged:
         return {"note": "The log holds no reply to this."}
     calls = []
-    for call in logged:
-        name, arguments = str(call["function"]["name"]), parsed_arguments(call["function"].get("arguments"))
+    for call in calls_of(reply):
+        name, arguments = str(call.tool), parsed_arguments(call.as_text)
         if not isinstance(arguments, dict):
             return {"note": f"The logged call was malformed: {to_json(logged)}"}
         if validator := validators.get(name):
@@ -78,14 +78,12 @@ def replies(messages: list[Json]) -> dict[int, Json]:
     return found or {len(messages): {}}
 
 
-def parsed_arguments(arguments: Any) -> Any:
-    """The arguments as a handler would parse them, or None."""
+def parsed_arguments(text: str) -> Any:
+    """None if they are not JSON."""
     try:
-        parsed = JSON.decode(arguments or "{}") if isinstance(arguments, str) else arguments
-        check_depth(parsed)
-    except (ValueError, RecursionError, ParamlabError):
+        return parse_sent(text or "{}")
+    except ParamlabError:
         return None
-    return parsed
 
 
 def _as_meant(value: Any, parameter: Parameter, validator: Validator, is_strict: bool) -> Any:

@@ -99,10 +99,14 @@ def reader_of(record: Any) -> Reader | None:
     return next((each for each in READERS.values() if isinstance(record, dict) and each.recognises(record)), None)
 
 
+def is_labelled(record: Any) -> bool:
+    return isinstance(record, dict) and bool(record.keys() & {"expect", "ask", "proposed"})
+
+
 def is_logged(record: Any) -> bool:
     """Whether a record is from a log, and not a sample."""
     record = as_record(record)
-    if not isinstance(record, dict) or record.keys() & {"expect", "ask", "proposed"}:
+    if not isinstance(record, dict) or is_labelled(record):
         return False
     return "custom_id" in record or bool(reader_of(record))
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import count
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -13,6 +12,7 @@ from toolkit.schema.dialects.spelling import from_openapi
 from toolkit.schema.keywords import HOLD_A_LIST, HOLD_BY_NAME, HOLD_ONE, declared, merged, parts, required_by, union
 from toolkit.schema.tool import Tool
 from toolkit.schema.validation import KEYWORDS
+from toolkit.words import unused
 
 Address = tuple[str | int, ...]  # the keys that lead to a value in the file
 
@@ -134,7 +134,7 @@ class Api:
         uses = Counter([*(given for given, _ in entries), *declared(body)])
         properties, required = {}, []
         for (given, location), entry in entries.items():
-            key = given if uses[given] == 1 else _free(f"{given}__{location}", uses)
+            key = given if uses[given] == 1 else unused(f"{given}__{location}", uses, "_")
             properties[key] = self._argument(entry, needs, given)
             if location == "path" or self.at(self.followed(entry)[-1]).get("required") is True:
                 required.append(key)
@@ -233,7 +233,7 @@ class Api:
 
     def _reference(self, target: Address, needs: list[str]) -> str:
         if target not in self._names:
-            self._names[target] = _free(_slug(str(target[-1])) or "Schema", self._needs)
+            self._names[target] = unused(_slug(str(target[-1])) or "Schema", self._needs, "_")
             self._needs[self._names[target]] = []
             self._waiting.append(target)
         needs.append(self._names[target])
@@ -320,15 +320,11 @@ def _slug(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")
 
 
-def _free(name: str, taken: Collection[str]) -> str:
-    return next(each for n in count(1) if (each := name if n == 1 else f"{name}_{n}") not in taken)
-
-
 def _distinct(names: list[str]) -> list[str]:
     """A name that comes again gets a number."""
     taken, given = set(names), dict[str, None]()
     for name in names:
-        free = _free(name, taken) if name in given else name
+        free = unused(name, taken, "_") if name in given else name
         taken.add(free)
         given[free] = None
     return list(given)
