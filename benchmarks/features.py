@@ -61,7 +61,7 @@ def samples(count, folder, model):
     timed(f"sweep() and winners(), {trials}", lambda: sweep(suite, model, progress=False).winners())
 
 
-def logs(count):
+def log_of(count):
     """Requests and responses: four calls to a conversation, each of which repeats the turns before it."""
     suite, lines = workload.suite(1), []
     tools = [{"type": "function", "function": tool.written()} for tool in suite.tools]
@@ -74,7 +74,11 @@ def logs(count):
         pair = {"request": {"messages": history, "tools": tools}, "response": {"choices": [{"message": reply}]}}
         lines.append(json.dumps(pair))
         history += [reply, result]
-    data, started = "\n".join(lines).encode(), time.process_time()
+    return "\n".join(lines)
+
+
+def logs(count):
+    suite, data, started = workload.suite(1), log_of(count).encode(), time.process_time()
     assert len(imported(suite, "log.jsonl", data).samples) == count
     label = f"import {count:,} lines of a log, {len(data) / 1e6:.0f} MB"
     print(f"{label:48} {time.process_time() - started:7.3f} s of CPU", flush=True)
