@@ -118,7 +118,7 @@ def logged_call(arguments):
 
 
 @pytest.mark.parametrize(
-    "odd", ['{"vars": {"city": "Rome"}, "skip": true}', logged_call('{"city": 1e999}')], ids=["vars", "infinity"]
+    "odd", ['{"vars": {"city": "Rome"}, "skip": true}', logged_call('{"city": 1e999}'), '[{"lc": 1, "kwargs": 5}]']
 )
 def test_one_odd_line_keeps_no_other_out(odd, tmp_path):
     SUITE.save(tmp_path / "s")
@@ -137,3 +137,14 @@ def test_a_label_that_was_given_to_a_logged_turn_elsewhere_is_not_passed_over():
 def test_accepting_all_gives_no_label_to_a_rejected_draft():
     [draft] = imported(SUITE, "log.jsonl", logged_call('{"city": "Oslo"}').encode()).samples
     assert SUITE.add_samples([draft.rejected()]).accept().samples[0].is_draft
+
+
+@pytest.mark.parametrize(
+    ("settings", "state"),
+    [({"tool_choice": "none"}, {}), ({"tool_choice": {"type": "none"}}, {}), ({}, {"done": False})],
+)
+def test_words_that_could_not_have_been_a_call_propose_nothing(settings, state):
+    request = {"messages": [{"role": "user", "content": "A table in Oslo"}], "tools": [BOOK]} | settings
+    record = {"request": request, "response": {"message": {"role": "assistant", "content": "Sure"}} | state}
+    found = imported(SUITE, "log.jsonl", json.dumps(record).encode())
+    assert [each.proposed for each in found.samples] == ([] if found.unread else [None])

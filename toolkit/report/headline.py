@@ -1,14 +1,14 @@
 """What every view opens with: the decision, its grounds in short sentences, and what they rest on."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from toolkit.report.quotes import Example, Wording
 from toolkit.runs.design import Arm
 from toolkit.schema.variant import BASELINE
 from toolkit.scoring.analysis import Analysis, Figures
-from toolkit.scoring.decision import Decision
+from toolkit.scoring.decision import Decision, by_candidate
 from toolkit.scoring.diagnosis import called_instead, no_result, unanswered_tools
 from toolkit.scoring.gate import Floor, Gate
 from toolkit.scoring.statistics import HELD_BACK, RIGHT_TOOL, ROUNDING, SUMMARY_ROWS, WHOLE_CALL
@@ -217,11 +217,11 @@ class Grounds:
             yield Point(f"Nothing under {name}.")
 
     def _falls(self) -> Iterator[Point]:
-        for arm, falls in _by_candidate(self._gate.falls if self._gate else []).items():
+        for arm, falls in by_candidate(self._gate.falls if self._gate else []).items():
             yield Point(str(arm), f"is worse than in the older run on {self._moves(falls, len(falls))}.")
 
     def _rivals(self) -> Iterator[Point]:
-        worse = _by_candidate(change for change in self._analysis.comparison if change.verdict == "worse")
+        worse = by_candidate(change for change in self._analysis.comparison if change.verdict == "worse")
         for arm, falls in worse.items():
             yield Point(str(arm), f"is worse on {self._moves(falls, len(falls))}. Do not ship it.")
         for arm, harm in self._decision.objections.items():
@@ -267,10 +267,3 @@ def _move(change: Change) -> str:
 
 def _tally(change: Change) -> str:
     return f"{change.fixed:,} fixed, {change.broken:,} broken"
-
-
-def _by_candidate(changes: Iterable[Change]) -> dict[Arm, list[Change]]:
-    found = defaultdict(list)
-    for change in changes:
-        found[change.arm._replace(model="")].append(change)
-    return found

@@ -4,6 +4,7 @@ A candidate is what could be shipped. It is an arm with no model, since it is ju
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from toolkit.files import Json
@@ -29,12 +30,9 @@ class Decision(NamedTuple):
 
 def decide(analysis: Analysis, *, gate: Gate | None = None, model: str | None = None) -> Decision:
     """A gain counts on any model, or only on the one named. Harm counts on every model, and against an older run."""
-    compared: dict[Arm, list[Change]] = defaultdict(list)
-    for change in analysis.comparison:
-        compared[change.arm._replace(model="")].append(change)
     fallen = {change.arm.variant for change in gate.falls} if gate else set()
     harmless, objections = {}, {}
-    for candidate, changes in compared.items():
+    for candidate, changes in by_candidate(analysis.comparison).items():
         counted = [change for change in changes if model in (None, change.arm.model)]
         has_fallen = candidate.variant in fallen
         harm = "it is worse than in the older run" if has_fallen else _harm(analysis, candidate, changes)
@@ -53,6 +51,13 @@ def decide(analysis: Analysis, *, gate: Gate | None = None, model: str | None = 
         return Decision("keep", [], {}, objections)
     lead = min(leads, key=lambda change: (change.needed or 0) - change.n)
     return Decision("collect", [], {}, objections, lead, max(1, (lead.needed or 0) - lead.n))
+
+
+def by_candidate(changes: Iterable[Change]) -> dict[Arm, list[Change]]:
+    found = defaultdict(list)
+    for change in changes:
+        found[change.arm._replace(model="")].append(change)
+    return found
 
 
 def _winners(candidates: dict[Arm, list[Change]]) -> list[Arm]:

@@ -23,6 +23,7 @@ from toolkit.suite.logs.unknown import not_read
 
 _MESSAGE_KEYS = ("role", "content", "name", "tool_calls", "tool_call_id", "refusal")  # what a model is sent
 _NOT_OFFERED = "The logged request offered none of the suite's tools, so its reply is no label."
+_FORBIDDEN = "The logged request allowed no call, so its reply is no label."
 _UNIQUE_ID = 16  # characters. A shorter id of a call, such as `call_0`, comes again in other conversations.
 
 
@@ -94,6 +95,8 @@ class Log:
                 draft["offer"] = offer
             elif not offer and has_tools and line.logged.tools is not None and draft.get("proposed") == []:
                 draft |= {"proposed": None, "note": _NOT_OFFERED}
+            if line.logged.forbids_calls and turn == max(line.turns) and draft.get("proposed") == []:
+                draft |= {"proposed": None, "note": _FORBIDDEN}
             yield line.spot, draft
 
     @contextmanager

@@ -22,6 +22,7 @@ class Conversation:
     trace: str = ""
     response_id: str = ""
     previous_id: str = ""  # of the response that it goes on from
+    forbids_calls: bool = False  # in the last turn
     own: Json = field(default_factory=dict)  # a line's `id`, `tags` and `offer`
 
 
@@ -35,7 +36,8 @@ def group_in(*holders: Any) -> str:
 
 
 def endings_in(holder: Json) -> list[str]:
-    return [str(holder[key]) for key in ENDINGS if holder.get(key)]
+    unfinished = ["in_progress"] if holder.get("done") is False else []  # a chunk of Ollama's stream
+    return [str(holder[key]) for key in ENDINGS if holder.get(key)] + unfinished
 
 
 def exchange(request: Any, response: Any = None) -> Conversation:
@@ -57,6 +59,7 @@ def exchange(request: Any, response: Any = None) -> Conversation:
         group_in(request, request.get("metadata")),
         response_id=str(about.get("id") or ""),
         previous_id=str(first(request, "previous_response_id") or about.get("previous_response_id") or ""),
+        forbids_calls=first(request, "tool_choice", "function_call") in ("none", {"type": "none"}),
     )
 
 

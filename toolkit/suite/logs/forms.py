@@ -141,7 +141,8 @@ def _in_parts(message: Json) -> Iterator[Json]:
 
 def _is_langchain(item: Json) -> bool:
     is_typed = item.get("type") in _LANGCHAIN_TYPES and bool(item.keys() & {"data", "content"})
-    return is_typed or "additional_kwargs" in item or ("lc" in item and "content" in item.get("kwargs", ()))
+    is_dumped = "lc" in item and isinstance(item.get("kwargs"), dict) and "content" in item["kwargs"]
+    return is_typed or is_dumped or "additional_kwargs" in item
 
 
 def _is_item(item: Json) -> bool:
