@@ -109,17 +109,13 @@ class Chooser:
         needed = [each for each in needed if not self._is_in_prompt(each) and "default" not in each.schema]
         if sum(isinstance(each, str) and bool(DAY.match(each)) for each in arguments.values()) > 1:
             needed = [each for each in needed if not DAY.match(str(arguments[each.name]))]  # one could be either
-        needed = [each for each in needed if not self._is_implied(each, arguments)]
+        if compound := [name for name, value in arguments.items() if "/" in str(value)]:
+            needed = [each for each in needed if [each.name] == compound]  # `octocat/hello` gives its owner away
         if not needed:
             return None
         withheld = min(needed, key=lambda each: self._tried[each.path, ASK])
         self._tried[withheld.path, ASK] += 1
         return Answer(ASK, tool, {name: each for name, each in arguments.items() if name != withheld.name}, withheld)
-
-    def _is_implied(self, leaf: Parameter, arguments: Json) -> bool:
-        """As an owner is by the repository `octocat/hello-world`."""
-        compound = [each for name, each in arguments.items() if name != leaf.name and "/" in str(each)]
-        return any(_overlaps(value, compound) for value in self._values[leaf.path])
 
     def _is_in_prompt(self, leaf: Parameter) -> bool:
         """Whether the system prompt may give its value, or say how to get it."""
