@@ -159,3 +159,9 @@ def test_a_value_is_not_withheld_where_another_gives_it_away(write):
     )
     suite = write(Suite([tool(required=["owner", "repo"], owner=owner, repo=repo)]), count=30)
     assert {each.ask for each in suite.samples} == {(), ("book.repo",)}
+
+
+def test_a_draft_that_was_edited_is_not_written_again(write):
+    suite = write(Suite([tool("sign_out")]), count=8)
+    edited = suite.with_samples(each.written() | {"messages": f"Edit {n}"} for n, each in enumerate(suite.samples))
+    assert len(write(edited, count=30).samples) > len(edited.samples)

@@ -86,6 +86,7 @@ class Drafter:
         # Seeded by the samples too, so that drafting again gives other drafts.
         self._random = Random(f"{seed} {len(suite.samples)}")
         self._said = {_wording(text_of(each)) for sample in suite.samples for each in sample.messages}
+        self._said.update(sample.id for sample in suite.samples)  # a draft is known though it was edited since
         self.drafts: list[Sample] = []
         self._dropped: Counter[str] = Counter()
         self._unfilled: list[str] = []
@@ -127,7 +128,7 @@ class Drafter:
         left = []
         for brief, message, reading in zip(briefs, messages, readings, strict=True):
             is_confirmed = all(question.is_passed_by(replies[question.text]) for question in reading.questions)
-            is_new = _wording(message) not in self._said
+            is_new = self._said.isdisjoint([_wording(message), _id_of(message)])
             if fault := reading.fault or (not is_confirmed and OMITS) or (not is_new and "repeated another"):
                 self._dropped[fault] += bool(message) or not self._runner.why_stopped
                 left.append(brief.answer)
@@ -171,6 +172,10 @@ def _wording(message: str) -> str:
     return " ".join(words(message))
 
 
+def _id_of(message: str) -> str:
+    return f"draft-{sha256(ascii(message).encode()).hexdigest()[:12]}"
+
+
 def _unwrapped(text: str) -> str:
     text = text.strip().removeprefix("Message:").strip().replace("’", "'").replace("“", '"').replace("”", '"')
     return text[1:-1] if text[:1] == text[-1:] == '"' and '"' not in text[1:-1] else text
@@ -180,7 +185,7 @@ def _sample(brief: Brief, message: str, opening: list[Json]) -> Sample:
     answer = brief.answer
     arguments = answer.arguments | ({answer.corrected[0].name: answer.corrected[1]} if answer.corrected else {})
     return Sample(
-        id=f"draft-{sha256(ascii(message).encode()).hexdigest()[:8]}",
+        id=_id_of(message),
         messages=[*opening, *brief.conversation(message)],
         proposed=() if answer.kind in (ASK, NO_CALL) else (Call(answer.tool.name, arguments),),
         ask=(answer.withheld.path,) if answer.withheld else (),
