@@ -93,3 +93,30 @@ def test_whatever_an_edit_removes_is_named(folder):
     click(bench, "guests")
     click(bench, "Remove")
     assert "Removed the parameter book.guests and v's wording of book.guests. Undo" in text(bench)
+
+
+def test_undoing_past_a_save_is_an_unsaved_edit_too(folder):
+    first = edited(folder, day="When")
+    click(first, "Save")
+    click(first, "Undo")
+    second = Workbench(folder)
+    click(second, "Restore them")
+    assert second.value.wordings["book.day"] == "Day" and second.value.unsaved
+
+
+def test_an_offer_ends_when_the_other_workbench_saves(folder):
+    first = edited(folder, day="When")
+    second = Workbench(folder)
+    click(first, "Save")
+    wait()
+    click(second, "Samples")
+    assert "never saved" not in text(second)
+
+
+def test_copies_go_on_after_a_check_has_crashed(folder, monkeypatch):
+    monkeypatch.setattr(Suite, "problems", property(lambda _: 1 / 0))
+    bench = Workbench(folder)
+    wait()
+    bench.value = bench.value.edit({"day": "Kept"})
+    wait()
+    assert ["Kept" in each.read_text() for each in cache_folder().rglob("*.json")] == [True]

@@ -1,12 +1,13 @@
 """Acting on a result, and keeping it."""
 
+import json
 import re
 from threading import Event
 from time import sleep
 
 import pytest
 from server import Raw
-from widget_kit import bookings, buttons, click, field, fill, literal_model, page, send, tab, text, wait
+from widget_kit import TOOL, bookings, buttons, click, field, fill, literal_model, page, send, tab, text, wait
 
 from toolkit import Model, Run, Suite, Workbench, improve, run, sweep
 from toolkit.report import html
@@ -128,3 +129,40 @@ def test_what_holds_a_run_up_shows_in_results_too(model, server, status, said):
     assert "scripted: The service" in text(bench)
     click(bench, "Stop")
     wait()
+
+
+@pytest.mark.parametrize("where", ["Results", "Wordings"])
+def test_what_was_adopted_can_still_go_into_source(bench, tmp_path, where):
+    (file := tmp_path / "tools.json").write_text(json.dumps([TOOL]))
+    bench.state.select("book.day")
+    tab(bench, where)
+    click(bench, "Adopt iso" if where == "Results" else "Adopt")
+    adopted = bench.value
+    click(bench, "Adopt into source" if where == "Results" else "Into source")
+    click(bench, "Show the changes", **{"File or folder": "tools.json"})
+    wait()
+    click(bench, "Write 1 file")
+    assert ISO["day"] in file.read_text() and bench.value is adopted
+
+
+@pytest.mark.parametrize("edit", [{"rename": "date"}, {"remove": True}])
+def test_an_improvement_outlives_an_edit_made_meanwhile(model, server, edit):
+    release = Event()
+    server.script = lambda seen: release.wait(30) and literal_model(seen)
+    bench = Workbench(bookings(40), model)
+    tab(bench, "Run")
+    tab(bench, "Improve")
+    click(bench, "Run")
+    bench.value = bench.value.edit({"day": edit})
+    release.set()
+    wait()
+    assert bench.result.decision.action == "ship"
+    assert ["book.date" in each.edits for each in bench.value.variants.values()] == [True] * ("rename" in edit)
+
+
+def test_a_late_click_on_a_notices_undo_spares_a_workers_edit(bench):
+    click(bench, "Adopt iso")
+    late = [each for each in page(bench).buttons if each["text"] == "Undo"][-1]
+    bench.value = edited = bench.value.with_variant("paid for", ISO)
+    send(bench, late)
+    assert bench.value is edited

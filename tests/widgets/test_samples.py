@@ -11,7 +11,7 @@ from writer import faithful
 
 from toolkit import Model, Suite
 from toolkit.drafting import drafter
-from toolkit.widgets import Samples, labels, per_sample
+from toolkit.widgets import Samples, errands, labels
 
 CASES = "message,tool,day,area\nOn Monday,book,Mon,\nOn the roof,book,Tue,roof\nYes, on Friday,book,Fri,\nThanks,,,\n"
 ASKING = {"id": "a", "messages": "A table, please", "ask": "book.day", "proposed": [], "source": "model-written"}
@@ -147,7 +147,7 @@ def test_slow_checks_leave_the_click_and_are_not_repeated(monkeypatch):
     samples = Samples(suite.with_samples([replace(suite.samples[0], ask=("book.nothing",)), *suite.samples[1:]]))
     checked, check = [], labels.fault_of
     monkeypatch.setattr(labels, "fault_of", lambda key, sample: checked.append(sample.id) or check(key, sample))
-    monkeypatch.setattr(per_sample, "PATIENCE", -1)
+    monkeypatch.setattr(errands, "PATIENCE", -1)
     with samples.state.lock:
         fill(samples, "Show", "Faulty labels")
         assert "Looking…" in text(samples)
@@ -209,6 +209,20 @@ def test_a_gap_in_coverage_is_drafted_for(writer):
     click(samples, "Write drafts", **{"How many": "2"})
     wait()
     assert {each.proposed[0].arguments["area"] for each in samples.value.samples[3:]} == {"inside", "terrace"}
+
+
+def test_drafts_follow_a_rename_made_meanwhile(writer, server):
+    release = Event()
+    server.script = lambda seen: release.wait(30) and faithful(seen)
+    samples = Samples(bookings(0).edit({"day": {"rename": "when"}}), writer)
+    tab(samples, "Draft")
+    click(samples, "Write drafts", **{"How many": "6"})
+    samples.value = samples.value.edit({"when": {"rename": "date"}}).edit({"book": {"rename": "reserve"}})
+    release.set()
+    wait()
+    calls = [call for each in samples.value.samples for call in each.proposed]
+    assert calls and all(call.tool == "reserve" and "date" in call.arguments for call in calls)
+    samples.value.with_samples(each.accepted() for each in samples.value.samples).check()
 
 
 def test_drafting_keeps_edits_made_meanwhile_and_can_be_stopped(writer, server):

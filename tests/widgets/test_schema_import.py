@@ -94,3 +94,10 @@ def test_a_token_is_only_named_and_goes_to_one_host(editor, monkeypatch):
     assert asked[0].token_env == "ROOMS_TOKEN" and "hush" not in editor.markup and "The source has" not in text(editor)
     fill(editor, "Command or URL", "http://127.0.0.1:2/mcp")
     assert field(editor, "Token variable").value == ""
+
+
+def test_an_error_names_no_flag_of_the_command():
+    editor = SchemaEditor()
+    click(editor, "Read", Path="http://127.0.0.1/mcp")
+    wait()
+    assert "read it as an MCP server." in text(editor) and "--mcp" not in text(editor)

@@ -111,7 +111,8 @@ def test_from_a_pasted_schema_and_a_log_to_a_report(lab, server):
     notebook.click("Test connection")
     notebook.see("another answered")
     notebook.click("Run")
-    notebook.page.locator(".wb .decision").get_by_text("book.day").first.wait_for()
+    expect(page.locator(".wb .decision h2")).to_be_visible()
+    expect(page.locator(".wb-heat")).to_contain_text("book.day")
 
     notebook.tab("Results")
     with page.expect_download() as download:

@@ -67,7 +67,9 @@ def failure_of(status: int, text: str, headers: Mapping[str, str]) -> Failure:
     if _ABOUT_THE_TEXT.search(clues) and status not in (401, 402):
         return Failure("text", message)
     if status == 400 and "use /v1/responses" in reason:
-        return Failure("fatal", message, advice="This model takes tools only through Responses. Give --api responses.")
+        return Failure(
+            "fatal", message, advice="This model takes tools only through Responses. Use that API (--api responses)."
+        )
     is_redirect = 300 <= status < 400
     if status in (401, 402, 403, 404, 405) or is_redirect or (status < 429 and _WRONG_SETUP.search(clues)):
         return Failure("fatal", message, advice=_ADVICE.get(status, "Check the model's name, key and base URL."))

@@ -60,6 +60,18 @@ def after_replacement(suite: "Suite", tools: Sequence[Tool]) -> Json:
     return changes
 
 
+def renames_between(suite: "Suite", other: "Suite") -> dict[str, Json]:
+    """The edits that give one suite the names of another, where both are edits of the same."""
+    names = {path: parameter.name for tool in other.tools for path, parameter in tool.paths.items()}
+    by_first_path = names | {first: names[path] for path, first in other.first_paths.items() if path in names}
+    return {
+        path: {"rename": name}
+        for tool in suite.tools
+        for path, parameter in tool.paths.items()
+        if (name := by_first_path.get(suite.first_paths.get(path, path), parameter.name)) != parameter.name
+    }
+
+
 def _not_offering(sample: Sample, gone: set[str]) -> Sample:
     """An `offer` of only such tools stays, as a fault to mend, since an empty one would send every tool."""
     rest = tuple(name for name in sample.offer if name not in gone)
@@ -85,6 +97,7 @@ def _after_move(suite: "Suite", tools: Sequence[Tool], paths: Paths) -> Json:
         "variants": {name: _variant(variant, suite.tools, tools, paths) for name, variant in suite.variants.items()},
         "settings": settings,
         "origins": {paths[path]: origin for path, origin in suite.origins.items() if path in paths},
+        "first_paths": {new: first for old, new in paths.items() if (first := suite.first_paths.get(old, old)) != new},
     }
 
 

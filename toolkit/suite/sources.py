@@ -52,7 +52,7 @@ def read_source(source: Any) -> Found:
     elif python := PYTHON_FILE.fullmatch(fspath(source)):
         listed = file_listing(Path(python[1]).expanduser(), python[2] or "")
     elif fspath(source).startswith(("http://", "https://")):
-        raise ParamlabError("a URL is no file. Download it or, for an MCP server, use --mcp or `McpServer(url)`.")
+        raise ParamlabError("a URL is no file. Download it, or read it as an MCP server (--mcp, `McpServer`).")
     elif some := SOME_OF_A_FILE.fullmatch(fspath(source)):
         found = _in_file(Path(some[1]).expanduser())
         if found.samples or found.file.prompt:

@@ -52,6 +52,7 @@ class Suite:
     folder: Folder | None
     first_read: SuiteFiles | None  # the files that it was loaded from
     origins: dict[str, str]  # the path that each tool and parameter has in those, unless it is new
+    first_paths: dict[str, str]  # of those that were renamed, whether or not any file has them
     _was_checked: bool
 
     def __init__(
@@ -68,7 +69,7 @@ class Suite:
     ) -> None:
         own = vars(self)
         own.update(name=name, documents=list(documents), prompt=prompt, samples=identified(samples))
-        own.update(folder=None, first_read=None, origins={}, _was_checked=check)
+        own.update(folder=None, first_read=None, origins={}, first_paths={}, _was_checked=check)
         own["tools"] = _distinct(tuple(map(tool_from, tools)))
         own["settings"] = self._checked_settings(settings)
         own["variants"] = {name: self._variant(name, edits) for name, edits in (variants or {}).items()}
@@ -372,6 +373,13 @@ class Suite:
         variant = Variant.of("edit", as_json(edits), self.tools)
         edited = self._with(**renaming.after_edit(self, Offer(self.tools, variant)))
         return edited if variant.system is None else edited.with_settings(system=variant.system or None)
+
+    def renamed_like(self, other: "Suite") -> "Suite":
+        """With the names that its tools and parameters have in another edit of the same suite, where they fit."""
+        renames = renaming.renames_between(self, other)
+        with suppress(ParamlabError):
+            return self.edit(renames) if renames else self
+        return self
 
     def adopt(self, name: str | Path) -> "Suite":
         """Make a variant the new baseline. `diff()` then shows the change to the files, and `save()` makes it."""

@@ -5,7 +5,6 @@ from threading import Lock, Thread
 from time import sleep
 from weakref import WeakSet
 
-from toolkit.errors import ParamlabError
 from toolkit.suite import Suite
 from toolkit.widgets.recovery import Copies
 
@@ -52,7 +51,7 @@ class Keeper:
                 self.keep()
                 try:
                     self.problems = suite.problems
-                except ParamlabError as error:
+                except Exception as error:  # or this thread would end, and keep no later edit
                     self.problems = [str(error)]
                 if shown != (self.problems, self.copies.failure):
                     redraw()

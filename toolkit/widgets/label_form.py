@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from toolkit.errors import ParamlabError, located
-from toolkit.files import Json, parse_json, to_json
+from toolkit.errors import ParamlabError
+from toolkit.files import Json, to_json
 from toolkit.schema.tool import candidates
 from toolkit.suite import Sample
 from toolkit.widgets.arguments import Expected
 from toolkit.widgets.labels import relabelled, with_sample
 from toolkit.widgets.markup import Choice, Field, Html, Text, Tick, attribute, button, el, hint, row
 from toolkit.widgets.page import Page
-from toolkit.widgets.turns import Conversation, awaits_reply
+from toolkit.widgets.turns import Conversation, awaits_reply, typed_result
 from toolkit.widgets.turns_editor import TurnsEditor
 
 KINDS = {"call": "Call a tool", "ask": "Ask for a missing value", "none": "Make no call", "draft": "Not decided yet"}
@@ -183,7 +183,7 @@ class LabelForm(Page):
             messages=self._messages(),
             tags=_names(self.tags, self.sample.tags),
             offer=_names(self.offer, self.sample.offer),
-            results={tool: _result(tool, text) for tool, text in self.results.items() if text.strip()},
+            results={tool: typed_result(tool, text) for tool, text in self.results.items() if text.strip()},
         )
         sample = self._labelled(edited)
         self.state.change(with_sample(suite, sample))
@@ -199,14 +199,3 @@ def _names(text: str, before: tuple[str, ...]) -> tuple[str, ...]:
     if text == ", ".join(before):  # one of them may hold a comma
         return before
     return tuple(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))
-
-
-def _result(tool: str, text: str) -> Any:
-    """JSON, or else plain text. What starts like JSON is taken for a slip."""
-    try:
-        with located(f"the result of {tool}"):
-            return parse_json(text)
-    except ParamlabError:
-        if text.lstrip().startswith(("{", "[")):
-            raise
-        return text

@@ -98,6 +98,10 @@ def hint(*text: Any, title: str | None = None) -> Html:
     return el("p.hint", text, title=title)
 
 
+def findings(texts: Iterable[str], tone: str = "warn") -> Html:
+    return el("div.stack.tight.scrolling", (el(f"div.finding.{tone}", each) for each in texts))
+
+
 def empty(title: str, advice: str, *buttons: Any) -> Html:
     return el("div.empty", el("strong", title), hint(advice), el("div.actions", buttons))
 

@@ -14,6 +14,7 @@ from toolkit.models.apis import APIS
 from toolkit.models.flags import NOT_SENT
 from toolkit.models.local.catalog import CATALOG
 from toolkit.models.model import masked
+from toolkit.schema.dialects.child import SECRET_NAME
 from toolkit.widgets.markup import Choice, Field, Text, positive
 from toolkit.widgets.state import Notice, Seat
 
@@ -92,12 +93,16 @@ def _with_price(old: Model, text: str) -> Model:
     return _changed(old, price=price)
 
 
+def secret_variables() -> dict[str, str]:
+    """A key or token is only ever named, by its environment variable, so none can reach a widget."""
+    return {name: name for name in sorted(os.environ) if SECRET_NAME.search(name)}
+
+
 def _key_variables(seat: Seat) -> dict[str, str]:
-    """A key is only ever named, by its environment variable, so none can reach a widget."""
     model = seat.model
     usual = f"{APIS[model.api].provider}_API_KEY" if model.is_usual_endpoint else "No key"
-    names = [name for name in sorted(os.environ) if re.search("KEY|TOKEN", name) or name == model.key_name]
-    return {"": usual} | {name: name for name in [*names, _key_variable(model)] if name}
+    chosen = _key_variable(model)
+    return {"": usual} | secret_variables() | ({chosen: chosen} if chosen else {})
 
 
 def _key_variable(model: Model) -> str:

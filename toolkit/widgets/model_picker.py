@@ -1,16 +1,15 @@
-"""Choosing models, and asking one a single thing."""
+"""Choosing models, and testing the connection to one."""
 
 from typing import Any
 
 from toolkit.errors import ServiceError
 from toolkit.models import Model
-from toolkit.models.exchange import Reply, Request
+from toolkit.models.exchange import Request
 from toolkit.runs.runner import Runner
 from toolkit.widgets.markup import Html, button, el, row
 from toolkit.widgets.model_form import LABEL, RARE, SETTINGS, USUAL, seat_with
 from toolkit.widgets.page import Page
 from toolkit.widgets.progress import Progress
-from toolkit.widgets.progress import waiting_for as waiting_for
 from toolkit.widgets.state import Seat, State
 from toolkit.words import clipped
 
@@ -71,10 +70,3 @@ class ModelPicker(Page):
             self.say(f"Stopped waiting for {model.label}.", "info")
         else:
             raise ServiceError(f"{model.label}: {reply.error}")
-
-
-def reply_of(runner: Runner, model: Model, request: Request) -> Reply:
-    [reply] = runner.ask(model, request)
-    if reply.error:
-        raise ServiceError(reply.error)
-    return reply

@@ -7,7 +7,7 @@ from toolkit.schema.variant import BASELINE
 from toolkit.suite import Suite
 from toolkit.widgets.markup import Html, act, button, el, hint, joined
 from toolkit.widgets.page import LARGE, Page
-from toolkit.widgets.standing import Standing, winner
+from toolkit.widgets.standing import Standing, winner, with_winner
 from toolkit.widgets.state import Remembered, State
 
 
@@ -51,19 +51,21 @@ class OutcomePage(Page):
         return el("div.heat", grid, do=act(self._select), data_large=True, data_name="heat", **chosen)
 
     def _ways(self, run: Run, standing: Standing) -> Any:
-        if run.decision.action != "ship" or standing.has_shipped or self.state.running:
+        if run.decision.action != "ship" or self.state.running:
             return None
-        name = winner(run)
-        yield el(
+        into_source = bool(self.state.tabs.current) and button("Adopt into source…", self._adopt_into_source, id(run))
+        if standing.has_shipped:
+            return into_source and el("div.actions", into_source)
+        return el(
             "div.actions",
-            button(f"Adopt {name}", self._adopt, id(run), look="primary", title="Make it the suite's baseline"),
-            bool(self.state.tabs.current) and button("Adopt into source…", self._adopt_into_source, id(run)),
+            button(f"Adopt {winner(run)}", self._adopt, id(run), look="primary", title="Make it the suite's baseline"),
+            into_source,
             self.state.tabs.current == "Run" and button("See the wording", self._open_results),
             bool(run.record.design.winners_name)
             and [button("Combine the winners in a new variant", self._combine, id(run)), hint("To run them together.")],
         )
 
-    def _with_winner(self) -> tuple[Suite, str]:
+    def _offering_winner(self) -> tuple[Suite, str]:
         """The suite with a variant of just the edits that won. The one of that name may have been edited since."""
         run: Any = self.in_view()[0]
         suite, edits = self.state.suite, run.decision.edits
@@ -71,19 +73,22 @@ class OutcomePage(Page):
         return suite if name in suite.variants else suite.with_variant(name, edits), name
 
     def _adopt(self, _run: int) -> None:
-        suite, name = self._with_winner()
+        suite, name = self._offering_winner()
         self.state.change(suite.adopt(name))
-        source = " To write it into source too, undo and adopt it into source." if self.state.tabs.current else ""
-        self.say(f"{name} is now the baseline, as an unsaved edit.{source}")
+        self.say(f"{name} is now the baseline, as an unsaved edit.")
 
     def _adopt_into_source(self, _run: int) -> None:
-        suite, name = self._with_winner()
+        run, standing = self.in_view()
+        if run and standing.has_shipped:
+            self.state.adopt_into_source(winner(run), with_winner(run))
+            return
+        suite, name = self._offering_winner()
         if suite is not self.state.suite:
             self.state.change(suite)
         self.state.adopt_into_source(name)
 
     def _combine(self, _run: int) -> None:
-        suite, name = self._with_winner()
+        suite, name = self._offering_winner()
         if suite is self.state.suite:
             self.say(f"The variant {name} has these wordings already.")
         else:

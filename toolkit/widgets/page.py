@@ -1,5 +1,6 @@
 """Pages, which draw the state as HTML, and the one widget that shows them. Its other half is view.js."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -75,8 +76,9 @@ class Page:
 
 
 def _explained(error: Exception) -> str:
-    is_expected = isinstance(error, ParamlabError | OSError)
-    return str(error) if is_expected else f"Something went wrong inside paramlab: {type(error).__name__}: {error}"
+    if isinstance(error, ParamlabError | OSError):
+        return re.sub(r" \(--[a-z][^)]*\)", "", str(error))  # the command's flags, for which there are fields here
+    return f"Something went wrong inside paramlab: {type(error).__name__}: {error}"
 
 
 class Download(NamedTuple):

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from toolkit.errors import ParamlabError
+from toolkit.errors import ParamlabError, ServiceError
 from toolkit.files import Json, to_json
 from toolkit.messages import checked_messages
 from toolkit.models import Model
 from toolkit.models.exchange import Reply, Request
 from toolkit.runs.replies import Malformed, usable_calls
-from toolkit.runs.runner import Round, Runner
+from toolkit.runs.runner import Runner
 from toolkit.schema.offer import Offer
 from toolkit.schema.validation import Validator
 from toolkit.schema.variant import BASELINE
@@ -17,8 +17,9 @@ from toolkit.widgets.chat import checked_call
 from toolkit.widgets.label_form import LabelForm
 from toolkit.widgets.labels import TYPED
 from toolkit.widgets.markup import Choice, Html, Text, attribute, button, el, empty, joined, row
-from toolkit.widgets.model_picker import ModelPicker, reply_of, waiting_for
+from toolkit.widgets.model_picker import ModelPicker
 from toolkit.widgets.page import Page
+from toolkit.widgets.progress import Progress
 from toolkit.widgets.state import State
 from toolkit.widgets.turns import Conversation, Turn, awaits_reply
 from toolkit.widgets.turns_editor import TurnsEditor, fill_result
@@ -35,13 +36,11 @@ _ADVICE = "Write what a user would, and see the call, the constraints that it ke
 class PlaygroundPage(Page):
     message, variant = "", BASELINE
     _messages: list[Json]
-    _is_waiting = False
-    _notice = ""  # what is holding the reply up
     _last_chat: Conversation | None = None
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._picker, self._form, self._runner = ModelPicker(state), LabelForm(self), Runner(watch=self._watch)
+        self._picker, self._form, self._progress = ModelPicker(state), LabelForm(self), Progress(self, abandons=True)
         self.assign([])
 
     @property
@@ -63,10 +62,10 @@ class PlaygroundPage(Page):
             return self._form.html()
         self.variants = [BASELINE, *self.state.suite.variants]
         self.variant = self.variant if self.variant in self.variants else BASELINE
-        is_blank = not self._chat.turns
-        if self._is_waiting:
-            last = el("div.bubble.waiting", self._notice or waiting_for(self.state.model))
-            send, buttons = button("Stop", self._runner.abandon, look="danger"), []
+        is_blank, is_waiting = not self._chat.turns, self._progress.is_running
+        if is_waiting:
+            last = el("div.bubble", self._progress.status)
+            send, buttons = self._progress.stop_button(), []
         else:
             last = empty("Try your schema", _ADVICE) if is_blank else self._malformed
             send = button("Send", self._send, look="primary", key="enter")
@@ -77,7 +76,7 @@ class PlaygroundPage(Page):
                 if is_blank and self._last_chat
                 else button("New chat", self._clear, disabled=is_blank),
             ]
-        chat = self._editor.html(last, is_frozen=self._is_waiting), row(self, _COMPOSER, send), el("div.row", buttons)
+        chat = self._editor.html(last, is_frozen=is_waiting), row(self, _COMPOSER, send), el("div.row", buttons)
         return self._picker.html(), el("div.stack.playground", chat, data_submits=True, data_focus=_MESSAGE)
 
     def _clear(self) -> None:
@@ -99,23 +98,20 @@ class PlaygroundPage(Page):
         if not awaits_reply(self._chat.checked()) and not text:
             raise ParamlabError("Write a message first.")
         said = self._chat.add("user", text) if text else None
-        self._is_waiting, self._malformed, self.message = True, Html(), "" if text else self.message
-        self._runner.resume()
+        self._malformed, self.message = Html(), "" if text else self.message
         self.aim(_MESSAGE)
-        self.in_background(self._take_turn, self.state.model, suite, offer, self._chat, said)
+        self._progress.start(self._take_turn, self.state.model, suite, offer, self._chat, said)
 
-    def _watch(self, current: Round) -> None:
-        while not current.over.wait(0.25):
-            if current.notice != self._notice:
-                with self.state.acting():
-                    self._notice = current.notice
-
-    def _take_turn(self, model: Model, suite: Suite, offer: Offer, chat: Conversation, said: Turn | None) -> None:
+    def _take_turn(
+        self, runner: Runner, model: Model, suite: Suite, offer: Offer, chat: Conversation, said: Turn | None
+    ) -> None:
         try:
             _ = suite.previews  # first, so that a fault there costs no call
             messages = suite.conversation(Sample("chat", chat.messages()), offer.variant.system)
             request = Request(offer.wire, offer.translate_history(messages))
-            reply = reply_of(self._runner, model, request)
+            [reply] = runner.ask(model, request)
+            if reply.error:
+                raise ServiceError(reply.error)
             body = model.body(request) | model.written()["settings"]
             exact = _folded(f"The exact request ({offer.variant.name})", body)
             try:
@@ -131,9 +127,7 @@ class PlaygroundPage(Page):
                     self.message = said.words.written()["content"]
             raise
         finally:
-            with self.state.acting():
-                self._is_waiting, self._notice = False, ""
-                self.aim(_MESSAGE)  # which the reply may have pushed out of view
+            self.aim(_MESSAGE)  # which the reply may have pushed out of view
 
     def _keep(self) -> None:
         """The last reply is the proposed label, and all before it the sample. A chat may also end with no reply."""

@@ -14,7 +14,7 @@ class Progress:
     def __init__(self, page: Page, *, abandons: bool = False) -> None:
         """Stop waits for the replies in flight, which are paid for, unless it `abandons` them."""
         self._page, self._abandons, self._runner = page, abandons, Runner()
-        self.is_running, self._status = False, Html()
+        self.is_running, self.status = False, Html()
         self.on_tick: Callable[[Round], None] | None = None  # called four times a second, on the worker's thread
 
     def start(
@@ -22,26 +22,29 @@ class Progress:
     ) -> None:
         """Call `work(runner, *arguments)` in the background. What it raises becomes the page's notice."""
         self._runner = Runner(use_cache=use_cache, max_cost=max_cost, watch=self._watch)
-        self.is_running, self._status = True, hint("Starting…")
-        self._page.in_background(self._work, work, *arguments)
+        self.is_running, self.status = True, hint("Starting…")
+        self._page.in_background(self._work, self._runner, work, *arguments)
 
     def html(self) -> Html:
-        stop = self._runner.abandon if self._abandons else self._runner.interrupt
-        return el("div.row.launch", button("Stop", stop, look="danger"), el("div.stack.tight", self._status))
+        return el("div.row.launch", self.stop_button(), el("div.stack.tight", self.status))
 
-    def _work(self, work: Callable[..., object], *arguments: object) -> None:
+    def stop_button(self) -> Html:
+        return button("Stop", self._runner.abandon if self._abandons else self._runner.interrupt, look="danger")
+
+    def _work(self, runner: Runner, work: Callable[..., object], *arguments: object) -> None:
         try:
-            work(self._runner, *arguments)
+            work(runner, *arguments)
         finally:
             with self._page.state.acting():
-                self._runner.watch = None  # a result may send more later, for a gate
-                self.is_running = False
+                runner.watch = None  # a result may send more later, for a gate
+                if runner is self._runner:  # the next may have started
+                    self.is_running = False
 
     def _watch(self, current: Round) -> None:
         while not current.over.wait(0.25):
-            if (status := self._status_of(current)) != self._status:
+            if (status := self._status_of(current)) != self.status:
                 with self._page.state.acting():
-                    self._status = status
+                    self.status = status
             if self.on_tick:
                 self.on_tick(current)
 
@@ -52,12 +55,12 @@ class Progress:
         elif current.new_calls or current.progress > done:
             words = f"{done:,} of {current.total:,} replies"
         else:
-            words = waiting_for(current.asking)
+            words = _waiting_for(current.asking)
         bar = current.total > 1 and el("progress.progress", value=current.progress, max=current.total)
         notice = current.notice and el("div.finding.warn", current.notice, role="status")
         return joined(current.stage and el("p", current.stage), el("div.actions", bar, hint(words)), notice)
 
 
-def waiting_for(model: Model) -> str:
+def _waiting_for(model: Model) -> str:
     first_use = " Its first use downloads and prepares it, which can take a minute or more." if model.is_local else ""
     return f"Waiting for {model.label}…{first_use}"

@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import Lock
 from uuid import uuid4
 
-from toolkit.errors import ParamlabError, located
+from toolkit.errors import located
 from toolkit.files import Json, parse_json, read_bytes, write_text
 from toolkit.files.disk import cache_folder
 from toolkit.schema.tool import Tool
@@ -23,10 +23,20 @@ class Copies:
         self._name, self._lock = f"{uuid4().hex}.json", Lock()
         self._start, self._file, self.failure = suite, _home(suite) / self._name, ""
         self._kept: Suite | None = None
-        self.left = sorted(_home(suite).glob("*.json"), key=_written_at)  # by earlier Workbenches, the latest last
+        self._saved_at_start = self._saved(suite)
+        self._left = sorted(_home(suite).glob("*.json"), key=_written_at)
+
+    @property
+    def left(self) -> list[Path]:
+        """By earlier Workbenches, the latest last. One that is still open takes its copy away when it saves."""
+        return [file for file in self._left if file.exists()]
+
+    def _saved(self, suite: Suite) -> Suite:
+        return suite.folder.saved if suite.folder else self._start
 
     def keep(self, suite: Suite) -> None:
-        is_safe = suite is self._start or bool(suite.folder and suite is suite.folder.saved)
+        saved = self._saved(suite)
+        is_safe = suite is saved or (suite is self._start and saved is self._saved_at_start)
         try:
             with self._lock:
                 if is_safe:
@@ -34,7 +44,7 @@ class Copies:
                 elif suite is not self._kept:
                     self._write(suite)
                 self._kept, self.failure = None if is_safe else suite, ""
-        except (OSError, ParamlabError) as error:
+        except Exception as error:  # or the keeper would end unseen
             self.failure = f"Unsaved edits would not survive a restart, since no copy can be kept: {error}"
 
     def moved(self, suite: Suite) -> None:
@@ -44,7 +54,7 @@ class Copies:
             self._start, self._file = suite, _home(suite) / self._name
 
     def _write(self, suite: Suite) -> None:
-        saved = suite.folder.saved if suite.folder else self._start
+        saved = self._saved(suite)
         contents = suite.written() | {"tools": list(map(asdict, suite.tools))}
         copy = {"suite": contents, "origins": _origins_since(saved, suite), "base": saved.fingerprint}
         self._file.parent.parent.mkdir(parents=True, exist_ok=True, mode=0o700)  # conversations may be private
@@ -60,12 +70,14 @@ class Copies:
             copy: Json = parse_json(read_bytes(self.left[-1]).decode())
             tools = [Tool(**fields) for fields in copy["suite"]["tools"]]
             edited = Suite(**copy["suite"] | {"tools": tools, "check": False})
-        saved = present.folder.saved if present.folder else self._start
+        saved = self._saved(present)
         origins = {path: saved.origins[then] for path, then in copy["origins"].items() if then in saved.origins}
         return present.replaced_by(edited, origins), copy["base"] == saved.fingerprint
 
     def forget(self) -> None:
-        self.left.pop().unlink(missing_ok=True)
+        latest = self.left[-1]
+        self._left.remove(latest)
+        latest.unlink(missing_ok=True)
 
 
 def _home(suite: Suite) -> Path:

@@ -10,10 +10,10 @@ from toolkit.suite.answer_key import AnswerKey
 from toolkit.suite.sample import MODEL_WRITTEN
 from toolkit.widgets import labels
 from toolkit.widgets.chat import bubble, call_card, conversation
+from toolkit.widgets.errands import PerSample
 from toolkit.widgets.label_form import LabelForm
 from toolkit.widgets.markup import button, chip, el, empty, hint
 from toolkit.widgets.page import Page
-from toolkit.widgets.per_sample import PerSample
 from toolkit.widgets.state import Remembered, State
 from toolkit.words import clipped, counted, listing
 

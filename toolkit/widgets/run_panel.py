@@ -18,6 +18,7 @@ from toolkit.schema.variant import BASELINE
 from toolkit.suite import Suite
 from toolkit.suite.sample import HELD_OUT
 from toolkit.widgets import labels
+from toolkit.widgets.errands import Errand
 from toolkit.widgets.markup import (
     Choice,
     Html,
@@ -100,6 +101,13 @@ class Choices:
         return joined(el("p", str(plan.estimate())), (el("div.finding.warn", each) for each in warnings))
 
 
+def _price(chosen: Choices) -> Html:
+    try:
+        return chosen.price()
+    except ParamlabError as error:
+        return el("div.finding.bad", str(error))
+
+
 SAMPLING = [
     attribute("tag", "Samples", Choice(Choices.tags)),
     attribute("limit", "At most", Text("All")),
@@ -120,9 +128,7 @@ class RunPage(OutcomePage):
         super().__init__(state)
         self._picker, self._modes = ModelPicker(state, several=True), Tabs("Compare")
         self._choices, self._progress = Choices(state.suite, state.models), Progress(self)
-        self._priced: Choices | None = None  # what the estimate is for
-        self._is_pricing = self._has_published = False
-        self._estimate = Html()
+        self._estimate, self._has_published = Errand(self, _price), False
         self._shown, self._due = 0, 0.0  # how many replies the run so far has, and when it may be scored again
 
     def draw(self) -> Any:
@@ -130,9 +136,6 @@ class RunPage(OutcomePage):
         choices.suite, choices.models, choices.mode = state.suite, state.models, mode
         choices.tag = choices.tag if choices.tag in choices.tags() else ""
         choices.writer = choices.writer if choices.writer in choices.writers() else ""
-        if not state.running and not self._is_pricing and self._priced != choices:
-            self._is_pricing, self._estimate = True, hint("Counting the calls…")
-            self.in_background(self._price, replace(choices))
         if not state.running:  # where Results has the whole of it, less is enough, and leaves Run in view
             yield el(f"div.stack.ended.{'brief' if state.tabs.current else ''}", self.decision(), data_name="ended")
         yield self._picker.html(), el("div.actions", self._modes.html(MODES), hint(MODES[mode]))
@@ -153,7 +156,8 @@ class RunPage(OutcomePage):
             yield el("div.stack", state.progress(), self.so_far(), data_name="running")
         else:
             run = button("Run", self._start, look="primary")
-            yield el("div.row.launch", run, el("div.stack.tight", self._estimate), data_name="idle")
+            price = self._estimate.of(replace(choices)) or hint("Counting the calls…")
+            yield el("div.row.launch", run, el("div.stack.tight", price), data_name="idle")
         yield self.heat_map()
 
     def _toggle(self, name: str) -> None:
@@ -162,20 +166,10 @@ class RunPage(OutcomePage):
     def _hold(self) -> None:
         self.state.change(labels.holding_toggled(self.state.suite))
 
-    def _price(self, chosen: Choices) -> None:
-        """Checking and hashing a large suite takes seconds, so one worker does it, for the latest choices only."""
-        try:
-            self._estimate = chosen.price()
-        except ParamlabError as error:
-            self._estimate = el("div.finding.bad", str(error))
-        finally:
-            with self.state.acting():
-                self._priced, self._is_pricing = None if self.state.running else chosen, False
-
     def _start(self) -> None:
         chosen = replace(self._choices)
         max_cost = positive(chosen.max_cost, float) if chosen.is_hosted() else None
-        self._priced = None  # by the end, what is new will be cached
+        self._estimate.drop()  # by the end, what is new will be cached
         self._progress.on_tick, self._shown, self._has_published = None, 0, False
         self.state.progress = self._progress.html
         self.aim('[data-name="running"]')
@@ -184,7 +178,7 @@ class RunPage(OutcomePage):
     def _work(self, runner: Runner, chosen: Choices) -> None:
         try:
             if chosen.mode == "Improve":
-                self._improve(runner, chosen.improver())
+                self._improve(runner, chosen)
             else:
                 self._run(runner, chosen.plan())
         finally:
@@ -200,13 +194,16 @@ class RunPage(OutcomePage):
             raise ParamlabError(f"No reply arrived. {result.record.stopped}")
         self._publish(result)
 
-    def _improve(self, runner: Runner, improver: Improver) -> None:
-        found = improver.improve(runner)
+    def _improve(self, runner: Runner, chosen: Choices) -> None:
+        found = chosen.improver().improve(runner)
         with self.state.acting():
-            if found.edits:  # the name is checked again, since the suite may have been edited meanwhile
-                name = self.state.suite.free_name(found.run.record.variants[-1], found.edits)
-                self.state.change(self.state.suite.with_variant(name, found.edits))
-            self._publish(found.run)
+            try:
+                if found.edits:  # the suite may have been edited meanwhile
+                    suite, wanted = self.state.suite, found.run.record.variants[-1]
+                    edits = chosen.suite.with_variant(wanted, found.edits).renamed_like(suite).variants[wanted].stated
+                    self.state.change(suite.with_variant(suite.free_name(wanted, edits), edits))
+            finally:  # it was paid for, even if its parameter is gone
+                self._publish(found.run)
 
     def _show_so_far(self, plan: Plan, current: Round) -> None:
         done, began = len(current.arrived), monotonic()

@@ -7,7 +7,7 @@ from typing import Any
 from toolkit.drafting import Drafter
 from toolkit.drafting.drafter import USUAL_COUNT, writer_for
 from toolkit.runs.runner import Runner
-from toolkit.suite import Sample
+from toolkit.suite import Sample, Suite
 from toolkit.suite.samples_file import free_id
 from toolkit.widgets.markup import Choice, Text, attribute, button, el, empty, hint, positive, row
 from toolkit.widgets.model_picker import ModelPicker
@@ -74,17 +74,18 @@ class DraftingPage(Page):
             try:
                 drafter.write(runner)
             finally:  # those from before a failure were paid for too
-                self._add(drafter.drafts)
+                self._add(suite, drafter.drafts)
             self.say(drafter.summary(), "good" if len(drafter.drafts) == count else "warn")
 
         self._drafter = None
         self._progress.start(write, max_cost=max_cost)
 
-    def _add(self, drafts: list[Sample]) -> None:
+    def _add(self, then: Suite, drafts: list[Sample]) -> None:
         """To the suite as it is now, which may have been edited meanwhile."""
         if drafts:
             with self.state.acting():
                 suite = self.state.suite
                 taken = {sample.id for sample in suite.samples}
-                self.state.change(suite.add_samples(replace(each, id=free_id(each.id, taken)) for each in drafts))
+                renamed = then.with_samples(drafts).renamed_like(suite).samples
+                self.state.change(suite.add_samples(replace(each, id=free_id(each.id, taken)) for each in renamed))
                 self._on_written()

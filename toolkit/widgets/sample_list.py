@@ -10,10 +10,10 @@ from toolkit.messages import is_system, transcript
 from toolkit.suite import Sample
 from toolkit.suite.cells import as_typed
 from toolkit.widgets import labels
+from toolkit.widgets.errands import PerSample
 from toolkit.widgets.label_form import LabelForm
 from toolkit.widgets.markup import Choice, Html, Pager, Text, attribute, button, chip, el, empty, hint, row, table
 from toolkit.widgets.page import Page
-from toolkit.widgets.per_sample import PerSample
 from toolkit.widgets.state import Remembered, State
 from toolkit.words import clipped, counted
 

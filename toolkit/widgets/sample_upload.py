@@ -8,6 +8,7 @@ from toolkit.errors import ParamlabError
 from toolkit.suite import Sample, Suite
 from toolkit.suite.importing import Imported, imported
 from toolkit.suite.sources import in_log
+from toolkit.widgets.errands import Errand
 from toolkit.widgets.markup import Pager, button, el, empty, hint, table
 from toolkit.widgets.page import Page
 from toolkit.widgets.sample_list import label, last_words
@@ -62,39 +63,27 @@ class UploadPage(Page):
         super().__init__(state)
         self._on_closed, self._new_pager, self._unread_pager = on_closed, Pager(SHOWN), Pager(SHOWN)
         self._file: File | None = None
-        self._preview: Preview | None = None
-        self._is_reading = False
+        self._reading = Errand(self, Preview.of, self._close_if_unread)
 
     @property
     def is_open(self) -> bool:
         return self._file is not None
 
     def begin(self, name: str, data: bytes) -> None:
-        self._file, self._preview = File(name, data), None
+        self._file = File(name, data)
+        self._reading.drop()
 
     def draw(self) -> Any:
-        file, preview = self._file, self._preview
-        if not file:
+        if not (file := self._file):
             return None
-        if preview and preview.before is self.state.suite:
+        if preview := self._reading.of(self.state.suite, file):  # an edit may change what the file would add
             return el("div.card.stack", self._shown(file, preview), data_focus="", data_name="preview", tabindex=-1)
-        if not self._is_reading:  # after an edit too, which may change what the file would add
-            self._is_reading = True
-            self.in_background(self._read, self.state.suite, file)
         cancel = button("Cancel", self._close, key="escape")
         return empty(f"Reading {file.name}…", "Nothing is added until you have seen what it holds.", cancel)
 
-    def _read(self, suite: Suite, file: File) -> None:
-        preview = None
-        try:
-            preview = Preview.of(suite, file)
-        finally:
-            with self.state.acting():
-                self._is_reading = False
-                if file is self._file:
-                    self._preview = preview
-                    if not preview:
-                        self._close()
+    def _close_if_unread(self) -> None:
+        if not self._reading.result:
+            self._close()
 
     def _shown(self, file: File, preview: Preview) -> Any:
         new, known, unread = preview.new, preview.found.known, preview.found.unread
@@ -108,7 +97,7 @@ class UploadPage(Page):
             preview.brought,
         ]
         words = f"Add {counted(len(new), 'sample')}{', without the rest' if unread else ''}"
-        add = bool(new) and button(words, self._add, id(preview), look="primary", key="enter")
+        add = bool(new) and button(words, self._add, self._reading.serial, look="primary", key="enter")
         yield el("h3.path", file.name), el("p", " ".join(map(str, filter(None, facts))))
         yield el("div.actions", add, button("Cancel" if new else "Close", self._close, key="escape"))
         if preview.after.tools == (BLANK,):
@@ -122,8 +111,8 @@ class UploadPage(Page):
             samples, pager = self._new_pager.part(preview.visible, about=id(file))
             yield el("h3", "New"), table([], ((last_words(each), label(each)) for each in samples), "new"), pager
 
-    def _add(self, _preview: int) -> None:
-        if self._file and (preview := self._preview):
+    def _add(self, _serial: int) -> None:
+        if self._file and (preview := self._reading.result):
             self.state.change(preview.after)
             left = len(preview.found.unread)
             rest = f"{counted(left, 'line' if preview.found.is_log else 'row')} could not be taken." if left else ""
@@ -133,5 +122,6 @@ class UploadPage(Page):
             self._close(first.id if first else None)
 
     def _close(self, first_new: str | None = None) -> None:
-        self._file = self._preview = None
+        self._file = None
+        self._reading.drop()
         self._on_closed(first_new)

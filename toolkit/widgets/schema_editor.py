@@ -7,7 +7,7 @@ from typing import Any
 from toolkit.errors import ParamlabError
 from toolkit.schema.dialects import DIALECTS, convert, file_name
 from toolkit.schema.tool import Parameter, Tool, find
-from toolkit.widgets.markup import Choice, Field, Html, Tabs, Text, attribute, button, el, row
+from toolkit.widgets.markup import Choice, Field, Html, Tabs, Text, attribute, button, el, findings, row
 from toolkit.widgets.page import Download, Page
 from toolkit.widgets.schema_form import Selection, schema_form
 from toolkit.widgets.schema_import import PastePage, SourcePage
@@ -43,9 +43,9 @@ class SchemaPage(Page):
             self._at = Selection(self.state, parameter.path)
             self._tabs.open("JSON" if self._tabs.current == "JSON" else "Form")
         lint.catch_up()
-        findings = (lint.finding(each) for each in lint.findings if each.path == parameter.path)
+        own = (lint.finding(each) for each in lint.findings if each.path == parameter.path)
         parts = {
-            "Form": lambda: (el("h3.path", parameter.path), schema_form(self._at, findings)),
+            "Form": lambda: (el("h3.path", parameter.path), schema_form(self._at, own)),
             "JSON": self._json.html,
             "Lint": lint.html,
             "System prompt": lambda: _SYSTEM_PROMPT.html(self.state),
@@ -110,7 +110,7 @@ class SchemaPage(Page):
         except ParamlabError as error:
             yield el("div.finding.bad", str(error))
             return
-        yield el("div.stack.tight.scrolling", (el("div.finding.warn", loss) for loss in losses))
+        yield findings(losses)
         yield el("pre.listing", clipped(text, 100_000))
         yield el("div.actions", button("Download", self._download, look="primary"))
 

@@ -12,6 +12,7 @@ from toolkit.schema.tool import Condition, Parameter, Tool, find, in_words, need
 from toolkit.suite.cells import as_typed, typed, typed_list, typed_number
 from toolkit.widgets.markup import Choice, Field, Html, Text, Tick, chip, el, hint, joined, row
 from toolkit.widgets.state import State
+from toolkit.widgets.turns import typed_result
 
 MOST_CHIPS = 40
 STRING, NUMBERS, ARRAY, OBJECT = ("string",), ("integer", "number"), ("array",), ("object",)
@@ -97,19 +98,10 @@ class Selection:
 
     def set_result(self, text: str) -> None:
         suite = self.state.suite
-        results = suite.settings.get("results", {}) | {self.tool.name: _result(text.strip())}
+        results = suite.settings.get("results", {}) | {self.tool.name: typed_result(self.path, text.strip())}
         if not text.strip():
             del results[self.path]
         self.state.change(suite.with_settings(results=results or None))
-
-
-def _result(text: str) -> Any:
-    try:
-        return parse_json(text)
-    except ParamlabError as error:
-        if text.startswith(("[", "{", '"')):
-            raise ParamlabError(f"The result starts as JSON, but is not: {error}") from None
-        return text
 
 
 def _values(text: str, parameter: Parameter) -> list[Any]:

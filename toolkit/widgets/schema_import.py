@@ -1,6 +1,5 @@
 """Bringing tools in: pasted, uploaded, or read from where they live. A source is read only on a click."""
 
-import os
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -9,13 +8,14 @@ from toolkit.errors import ParamlabError, located
 from toolkit.files import decode
 from toolkit.files.parse import same
 from toolkit.schema.dialects import parse_tools
-from toolkit.schema.dialects.child import SECRET_NAME
 from toolkit.schema.dialects.mcp_server import TIMEOUT, McpServer
 from toolkit.schema.tool import Tool
 from toolkit.suite import Suite
 from toolkit.suite.cells import typed_number
 from toolkit.suite.sources import Found, collected_warnings, read_source, refreshed
-from toolkit.widgets.markup import Choice, Field, Tabs, Text, act, attribute, button, el, hint, row, upload
+from toolkit.widgets.errands import Errand
+from toolkit.widgets.markup import Choice, Field, Tabs, Text, act, attribute, button, el, findings, hint, row, upload
+from toolkit.widgets.model_form import secret_variables
 from toolkit.widgets.page import Page
 from toolkit.widgets.state import Remembered, State
 from toolkit.words import counted, listing
@@ -60,11 +60,16 @@ class PastePage(Page):
 class Reading(NamedTuple):
     found: Found
     warnings: list[str]
+    source: str | McpServer
+
+    @classmethod
+    def of(cls, source: str | McpServer) -> "Reading":
+        with collected_warnings() as warnings:
+            return cls(read_source(source), warnings, source)
 
 
 def _token_variables(_: object) -> dict[str, str]:
-    """A token is only ever named, by its environment variable, so none can reach a widget."""
-    return {"": "(none)"} | {name: name for name in sorted(os.environ) if SECRET_NAME.search(name)}
+    return {"": "(none)"} | secret_variables()
 
 
 def _set_server(page: "SourcePage", text: str) -> None:
@@ -101,25 +106,24 @@ class SourcePage(Page):
 
     kind, file, server, token_env, seconds = "file", "", "", "", ""
     last: str | McpServer | None = None  # the latest source that gave tools
-    _awaited: object = None
-    _reading: Reading | None = None
 
     def __init__(self, state: State, tabs: Tabs) -> None:
         super().__init__(state)
         self._tabs, self._outcome = tabs, Remembered(_outcome)
+        self._reading = Errand(self, Reading.of, self._have_read)
 
     @property
     def is_url(self) -> bool:
         return self.kind == "server" and self.server.strip().lower().startswith(("http://", "https://"))
 
     def draw(self) -> Any:
-        read = button("Read", self._read_named, key="enter", disabled=bool(self._awaited))
+        read = button("Read", self._read_named, key="enter", disabled=self._reading.is_awaited)
         yield el("div.footer", row(self, _SOURCE, read))
         yield hint(_ADVICE[self.kind])
-        if self._awaited:
-            yield el("div.finding.info", "Reading…", button("Stop waiting", self._drop), role="status")
-        elif self._reading:
-            yield el("div.card.stack.reading", self._preview(self._reading))
+        if self._reading.is_awaited:
+            yield el("div.finding.info", "Reading…", button("Stop waiting", self._reading.drop), role="status")
+        elif self._reading.result:
+            yield el("div.card.stack.reading", self._preview(self._reading.result))
 
     def _preview(self, reading: Reading) -> Any:
         state, tools = self.state, reading.found.file.tools
@@ -137,66 +141,51 @@ class SourcePage(Page):
         lines = [el("p", el("strong", f"{how}: "), listing(names, 12)) for how, names in differences.items() if names]
         yield el("h3", f"The source has {counted(len(tools), 'tool')}")
         yield el("div.stack.tight.words", lines or hint("The suite's copy of them is up to date."))
-        yield el("div.stack.tight.scrolling", (el("div.finding.warn", each) for each in [*reading.warnings, *warnings]))
+        yield findings([*reading.warnings, *warnings])
         yield el(
             "div.actions",
-            button("Use these tools", self._use, id(reading), look="primary"),
+            button("Use these tools", self._use, self._reading.serial, look="primary"),
             bool(present.keys() - suite.tools_by_name.keys())
-            and button("Keep the others too", self._join, id(reading)),
-            button("Cancel", self._drop, key="escape"),
+            and button("Keep the others too", self._join, self._reading.serial),
+            button("Cancel", self._reading.drop, key="escape"),
         )
 
     def _read_named(self) -> None:
         if not (named := (self.file if self.kind == "file" else self.server).strip()):
             raise ParamlabError("Give the file's path." if self.kind == "file" else "Give the server's command or URL.")
         if self.kind == "file":
-            self.read(named)
+            self._reading.start(named)
         elif (seconds := typed_number(self.seconds.strip() or str(TIMEOUT))) > 0:
-            self.read(McpServer(named, self.token_env or None, timeout=seconds))
+            self._reading.start(McpServer(named, self.token_env or None, timeout=seconds))
         else:
             raise ParamlabError("The seconds to wait are a number above 0.")
 
     def read_again(self) -> None:
-        if self.last and not self._awaited:
-            self.read(self.last)
+        if self.last and not self._reading.is_awaited:
+            self._reading.start(self.last)
         self._tabs.open("Import")
 
-    def read(self, source: str | McpServer) -> None:
-        self._awaited, self._reading = object(), None
-        self.in_background(self._fetch, source, self._awaited)
+    def _have_read(self) -> None:
+        if reading := self._reading.result:
+            self.last = reading.source
+            self.aim(".wb-reading")
 
-    def _fetch(self, source: str | McpServer, ticket: object) -> None:
-        reading = None
-        try:
-            with collected_warnings() as warnings:
-                reading = Reading(read_source(source), warnings)
-        except ParamlabError:
-            if ticket is self._awaited:
-                raise
-        finally:
-            with self.state.acting():
-                if ticket is self._awaited:
-                    self._awaited, self._reading, self.last = None, reading, source if reading else self.last
-                    self.aim(".wb-reading")
-
-    def _use(self, _reading: int) -> None:
+    def _use(self, _serial: int) -> None:
         state, found = self.state, self._taken()
         replaced = _replaced(_differing(state.suite.tools_by_name, found.file.tools))
         state.change(self._outcome(state.suite, found, state.is_blank)[0])
         self.say(f"The suite has the source's {counted(len(found.file.tools), 'tool')}. {replaced}")
 
-    def _join(self, _reading: int) -> None:
+    def _join(self, _serial: int) -> None:
         found = self._taken()
         self.say(f"Added the source's {counted(len(found.file.tools), 'tool')}. {_add(self.state, found)}")
 
     def _taken(self) -> Found:
-        assert self._reading
-        found, self._reading = self._reading.found, None
+        reading = self._reading.result
+        assert reading
+        self._reading.drop()
         self._tabs.open("Form")
-        return found
-
-    def _drop(self) -> None:
-        self._awaited = self._reading = None
+        return reading.found
 
 
 def _outcome(suite: Suite, found: Found, is_blank: bool) -> tuple[Suite, list[str]]:

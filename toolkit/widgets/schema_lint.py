@@ -9,6 +9,7 @@ from typing import Any
 from toolkit.files import Json
 from toolkit.schema.lint import TARGETS, Finding, by_severity, fixes, lint_tool, lookalikes
 from toolkit.schema.tool import Tool
+from toolkit.widgets.errands import Errand
 from toolkit.widgets.markup import Choice, Html, Pager, Tabs, act, attribute, button, el, empty, hint
 from toolkit.widgets.page import Page
 from toolkit.widgets.state import State
@@ -22,13 +23,17 @@ TARGET = attribute("target", "Check the schema for", Choice({"": "any provider"}
 
 class LintPage(Page):
     target = ""
-    is_behind = False  # a worker has tools yet to lint
 
     def __init__(self, state: State, tabs: Tabs) -> None:
         super().__init__(state)
         self._tabs, self._pager = tabs, Pager(8)
         self._known: dict[tuple[int, str], tuple[Tool, list[Finding]]] = {}  # holding a tool keeps its id its own
         self.findings: list[Finding] = []  # the gravest first
+        self._many = Errand(self, _linted, self._take_many)
+
+    @property
+    def is_behind(self) -> bool:
+        return self._many.is_awaited
 
     def catch_up(self) -> None:
         """Lint the tools that have changed. The selected one never waits."""
@@ -36,19 +41,17 @@ class LintPage(Page):
         self._known = {key: self._known[key] for tool in tools if (key := (id(tool), target)) in self._known}
         new = [tool for tool in tools if (id(tool), target) not in self._known]
         if len(new) > MOST_IN_A_CLICK:
-            if not self.is_behind:
-                self.is_behind = True
-                self.in_background(self._lint_many, new, target)
+            self._many.of(new, target)
             selected = self.state.selected[0]
             new = [tool for tool in new if tool is selected]
         self._known |= _linted(new, target)
         own = (each for tool in tools for each in self._known.get((id(tool), target), (tool, []))[1])
         self.findings = by_severity([*own, *_lookalikes(tuple((tool.name, tool.description) for tool in tools))])
 
-    def _lint_many(self, tools: Sequence[Tool], target: str) -> None:
-        found = _linted(tools, target)
-        with self.state.acting():
-            self._known, self.is_behind = self._known | found, False
+    def _take_many(self) -> None:
+        if self._many.result:  # a failure stays, so that it is not tried again at each drawing
+            self._known |= self._many.result
+            self._many.drop()
 
     def marks(self) -> dict[str, Html]:
         """A dot for the gravest finding at each path. A tool has that of its parameters too, as it may be folded."""

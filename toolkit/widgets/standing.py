@@ -39,9 +39,14 @@ def winner(run: Run) -> str:
     return next(("winners" if is_sweep else arm.variant for arm in run.decision.winners), "")
 
 
+def with_winner(run: Run) -> Suite:
+    """The suite that was run, where the variant of the `winner`'s name has just the edits that won."""
+    return run.suite.with_variant(winner(run), run.decision.edits)
+
+
 def _has_shipped(run: Run, suite: Suite) -> bool:
     name = winner(run)
-    return bool(name) and _sends_the_same(run.suite.with_variant(name, run.decision.edits), name, suite, BASELINE)
+    return bool(name) and _sends_the_same(with_winner(run), name, suite, BASELINE)
 
 
 def _adopted(run: Run, suite: Suite) -> str:

@@ -67,6 +67,7 @@ class State:
         self.path = ""  # the selected tool or parameter
         self.cell: object = None  # the arm and row selected in the heat map
         self.adopting = ""  # the variant that is about to be written into source
+        self.adopted_from: Suite | None = None  # the suite that had it, if it has become the baseline since
         self.tabs = Tabs("", "tabs")  # none is current unless there is a Workbench
         self.notices: dict[object, Notice] = {}  # by the page that gave each
         self.aim: Json = {"serial": 0}  # where the focus is to go
@@ -129,10 +130,11 @@ class State:
     def select(self, path: str) -> None:
         self.path, self.adopting = path, ""  # whose form would hide the wordings of this path
 
-    def adopt_into_source(self, variant: str) -> None:
-        """Open the form for it, in Wordings. Only a Workbench has that tab."""
-        self.adopting = variant
-        self.tabs.open("Wordings")
+    def adopt_into_source(self, variant: str, adopted_from: Suite | None = None) -> None:
+        """Open the form for it, in Wordings."""
+        self.adopting, self.adopted_from = variant, adopted_from
+        if self.tabs.current:
+            self.tabs.open("Wordings")
 
     def show(self, run: Run | None) -> None:
         """A new result. The one before it can still be recalled."""

@@ -6,7 +6,7 @@ from typing import Any
 from toolkit.errors import ParamlabError
 from toolkit.suite import Suite
 from toolkit.widgets.diffs import file_changes
-from toolkit.widgets.markup import Html, Text, Tick, attribute, button, el, hint, row
+from toolkit.widgets.markup import Html, Text, Tick, attribute, button, el, findings, hint, row
 from toolkit.widgets.page import Page
 from toolkit.widgets.state import Remembered
 from toolkit.words import clipped, counted
@@ -52,9 +52,9 @@ class Toolbar(Page):
             yield el("div.stack.card", self._drawer(suite), row(self, [_NEW_FOLDER], ways), row(self, [_WITH_FAULTS]))
 
     def _problems(self, problems: list[str]) -> Html:
-        listed = (el("div.finding.bad", clipped(each, 400)) for each in problems[:MOST_PROBLEMS])
+        listed = (clipped(each, 400) for each in problems[:MOST_PROBLEMS])
         advice = "No run can start until these are mended. In Samples, show the faulty labels to edit them."
-        return el("div.stack.tight", hint(advice), el("div.stack.tight.scrolling", listed))
+        return el("div.stack.tight", hint(advice), findings(listed, "bad"))
 
     def _toggle_problems(self) -> None:
         self._shows_problems = not self._shows_problems
@@ -129,10 +129,14 @@ class Notices(Page):
 
     def draw(self) -> Any:
         for page, (text, tone, _, undoes) in self.state.notices.items():
-            undo = undoes is self.state.suite and button("Undo", self.state.undo)
+            undo = undoes is self.state.suite and button("Undo", self._undo, self.state.edits)
             close = button("✕", self._close, id(page), look="quiet", aria_label="Dismiss")
             role = "alert" if tone == "bad" else "status"
             yield el(f"div.notice.{tone}", el("span", text), el("div.actions", undo, close), role=role)
+
+    def _undo(self, _edit: int) -> None:
+        """Unlike the toolbar's, it names its edit, so that a late click does not undo a worker's."""
+        self.state.undo()
 
     def _close(self, page_id: int) -> None:
         self.state.notices = {page: each for page, each in self.state.notices.items() if id(page) != page_id}

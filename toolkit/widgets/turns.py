@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count
+from typing import Any
 
 from toolkit.errors import ParamlabError, located
 from toolkit.files import Json, parse_json, to_json
@@ -149,6 +150,16 @@ class Conversation:
         for exchange in (each for turn in self.spoken() for each in turn.calls if each.is_edited):
             exchange.call()
         return self.messages()
+
+
+def typed_result(tool: str, text: str) -> Any:
+    """JSON, or else plain text. What starts like JSON is taken for a slip."""
+    try:
+        return parse_json(text)
+    except ParamlabError as error:
+        if text.lstrip().startswith(("[", "{")):
+            raise ParamlabError(f"the result of {tool} starts as JSON, but is not: {error}") from None
+        return text
 
 
 def awaits_reply(messages: Sequence[Json]) -> bool:

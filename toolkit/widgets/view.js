@@ -135,7 +135,8 @@ function render({ model, el }) {
     el.querySelectorAll("[data-large]").forEach(showLarge);
     scrollLists(el, shownRows);
     const target = destination();
-    if (hadFocus && target && !unsent) goTo(target);
+    const isTyping = unsent || (hadFocus && lastEdit > lastClick && isText(document.activeElement));
+    if (hadFocus && target && !isTyping) goTo(target);
     else if (hadFocus && (!el.contains(document.activeElement) || document.activeElement.disabled)) {
       el.focus({ preventScroll: true });
       if (answersClick) el.scrollIntoView({ block: "nearest" }); // the page may have shrunk out of view
@@ -187,7 +188,7 @@ function render({ model, el }) {
   };
   el.addEventListener("keydown", (event) => {
     event.stopPropagation();
-    if (event.altKey || event.isComposing) return;
+    if (!event.key || event.altKey || event.isComposing) return; // choosing a suggestion has no key
     const isLetter = event.key.length === 1 && !event.ctrlKey && !event.metaKey;
     if (isLetter && awaited.size && !isField(event.target)) {
       typedAhead += event.key;

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from toolkit.errors import ParamlabError
 from toolkit.files import Json, to_json
@@ -30,7 +30,15 @@ class Typing:
     replaces: str = ""  # in an edit, the key of the variant's wording that it began as
 
 
+class Adopted(NamedTuple):
+    name: str
+    before: Suite  # where the variant of that name has just what was adopted
+    after: Suite
+
+
 class WordingsPage(Page):
+    _adopted: Adopted | None = None  # the latest, which the user's source may still lack
+
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._tree, self._adopting = Tree(state, has_system=True), AdoptPage(state)
@@ -47,8 +55,14 @@ class WordingsPage(Page):
         if path in self._edits and self._edits[path].variant not in names:
             del self._edits[path]
         cards = el(f"div.cards.{'roomy' if path == SYSTEM else ''}", (self._card(n, path) for n in [BASELINE, *names]))
-        main = el("div.stack", el("h3.path", path), cards, self._form(path))
+        main = el("div.stack", el("h3.path", path), self._way_into_source(), cards, self._form(path))
         return el("div.split", el("div.stack.side", self._tree.html(marks)), main)
+
+    def _way_into_source(self) -> Any:
+        suite, adopted = self.state.suite, self._adopted
+        if adopted and (suite.tools, suite.settings) == (adopted.after.tools, adopted.after.settings):
+            way = button("Into source…", self._into_source, adopted.name)
+            yield el("div.finding.good", el("span", f"Adopted from {adopted.name}. Your code may lack it."), way)
 
     def _form(self, path: str) -> Html:
         suite, edit = self.state.suite, self._edits.get(path)
@@ -88,7 +102,7 @@ class WordingsPage(Page):
             adoption = [
                 button("Adopt", self._adopt, *at, title="Make this wording the baseline's"),
                 many > 1 and button(f"Adopt all {many} edits", self._adopt_all, name),
-                button("Into source…", self._into_source, name, title=f"Write {name} into your code or tools file"),
+                button("Into source…", self.state.adopt_into_source, name, title="Write it into your code"),
             ]
         words = [
             el("div.words", new) if new else hint("No system prompt" if path == SYSTEM else "No description"),
@@ -159,15 +173,19 @@ class WordingsPage(Page):
 
     def _adopt(self, name: str, path: str) -> None:
         suite = self.state.suite
-        self.state.change(_without(suite, name, path).edit({path: suite.variants[name].changes[path]}))
+        edits = {path: suite.variants[name].changes[path]}
+        self.state.change(_without(suite, name, path).edit(edits))
+        self._adopted = Adopted(name, suite.with_variant(name, edits), self.state.suite)
         self.say(f"The wording from {name} is now the baseline's.")
 
     def _adopt_all(self, name: str) -> None:
-        self.state.change(self.state.suite.adopt(name))
+        suite = self.state.suite
+        self.state.change(suite.adopt(name))
+        self._adopted = Adopted(name, suite, self.state.suite)
         self.say(f"{name} is now the baseline.")
 
     def _into_source(self, name: str) -> None:
-        self.state.adopting = name
+        self.state.adopt_into_source(name, self._adopted and self._adopted.before)
 
 
 def _new_name(suite: Suite) -> str:

@@ -143,7 +143,7 @@ def test_a_token_is_sent_and_stored_nowhere(url, paramlab):
         (f"--mcp KEY={TOKEN}", "no shell"),
         ("--mcp 'a", "not closed"),
         ("--mcp-token-env MY_TOKEN", "goes with --mcp"),
-        ("--from URL/mcp", "use --mcp"),
+        ("--from URL/mcp", "as an MCP server (--mcp"),
     ],
 )
 def test_a_refusal_says_the_way_out(url, paramlab, flags, message):

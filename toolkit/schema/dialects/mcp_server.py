@@ -87,14 +87,14 @@ class McpServer:
         if status in (401, 403) and self.token_env:
             return f"answered {status}: it refuses the token in {self.token_env}"
         if status in (401, 403):
-            return f"answered {status}. Name the variable that holds its token with --mcp-token-env, or `token_env`"
+            return f"answered {status}. Name the variable that holds its token (--mcp-token-env, `token_env`)"
         hint = ". Give the URL of its streamable HTTP endpoint, which often ends in /mcp" if status < 500 else ""
         return f"answered {status}{hint}"
 
     def _failure(self, error: Exception) -> str:
         if isinstance(error, TimeoutError):
             return (
-                f"did not list its tools in {self.timeout:g} s. If it is only slow, raise --mcp-timeout, or `timeout`"
+                f"did not list its tools in {self.timeout:g} s. If it is slow, wait longer (--mcp-timeout, `timeout`)"
             )
         if "Connection closed" in cause(error):
             return "stopped before it listed its tools"

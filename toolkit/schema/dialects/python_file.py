@@ -24,7 +24,7 @@ from toolkit.schema.dialects.mcp_server import TIMEOUT
 from toolkit.schema.dialects.source import listing_of
 
 PYTHON_FILE = re.compile(r"(.+\.py)(?::([^/\\]*))?", re.IGNORECASE)
-_UNGUARDED = 'If it starts a server, put that under `if __name__ == "__main__":`, or give its command to --mcp.'
+_UNGUARDED = 'If it starts a server, put that under `if __name__ == "__main__":`, or read it as a server (--mcp).'
 
 
 def file_listing(path: Path, name: str) -> Listing:
@@ -55,7 +55,7 @@ def _answer(path: Path, name: str) -> Listing | str:
         return str(error)
     except Exception as error:
         lines = [f"line {frame.lineno}: " for frame in extract_tb(error.__traceback__) if frame.filename == str(path)]
-        hint = " It runs in paramlab's Python. Install that there, or give a server's own command to --mcp."
+        hint = " It runs in paramlab's Python. Install that there, or read it as a server, by its command (--mcp)."
         return f"{''.join(lines[-1:])}{cause(error)}.{hint if isinstance(error, ImportError) else ''}"
 
 
