@@ -120,3 +120,13 @@ def test_copies_go_on_after_a_check_has_crashed(folder, monkeypatch):
     bench.value = bench.value.edit({"day": "Kept"})
     wait()
     assert ["Kept" in each.read_text() for each in cache_folder().rglob("*.json")] == [True]
+
+
+def test_a_blank_workbench_offers_what_was_saved_beside_it(folder, monkeypatch):
+    monkeypatch.chdir(folder.parent)
+    edited(folder, day="When")
+    wait()
+    bench = Workbench()
+    click(bench, "Open s")
+    click(bench, "Restore them")
+    assert bench.value.wordings["book.day"] == "When" and len(bench.value.samples) == 20

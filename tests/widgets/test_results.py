@@ -166,3 +166,10 @@ def test_a_late_click_on_a_notices_undo_spares_a_workers_edit(bench):
     bench.value = edited = bench.value.with_variant("paid for", ISO)
     send(bench, late)
     assert bench.value is edited
+
+
+def test_an_adopted_wording_keeps_its_own_score(bench):
+    bench.state.select("book.day")
+    click(bench, "Adopt iso")
+    tab(bench, "Wordings")
+    assert "100% n = 20 when it was iso" in text(bench)

@@ -54,6 +54,7 @@ def test_edit_run_stop_inspect_save_and_reload(lab, server):
     notebook.page.locator("tr:visible", has_text="book.day").locator("[data-cell]").first.click()
     notebook.see("The right date, in another format")
     notebook.see("A table on May 1")
+    assert notebook.is_in_view(notebook.named("Reword"))
 
     notebook.click("Save")
     expect(notebook.page.locator(".wb-status")).to_have_text("Saved")

@@ -51,8 +51,10 @@ class OutcomePage(Page):
         return el("div.heat", grid, do=act(self._select), data_large=True, data_name="heat", **chosen)
 
     def _ways(self, run: Run, standing: Standing) -> Any:
-        if run.decision.action != "ship" or self.state.running:
+        if self.state.running:
             return None
+        if run.decision.action != "ship":
+            return self.state.tabs.current == "Run" and el("div.actions", button("See the results", self._open_results))
         into_source = bool(self.state.tabs.current) and button("Adopt into source…", self._adopt_into_source, id(run))
         if standing.has_shipped:
             return into_source and el("div.actions", into_source)

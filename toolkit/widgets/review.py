@@ -63,7 +63,8 @@ class ReviewPage(Page):
             return empty("Checking the proposals…", f"There are {len(drafts):,}.")
         if not proposals:
             advice = "Upload a log, or have a model draft samples. Each then waits here to be accepted or corrected."
-            return empty("Nothing to review", advice)
+            can_run = state.tabs.current and any(not sample.is_draft for sample in state.suite.samples)
+            return empty("Nothing to review", advice, can_run and button("Go to Run", state.tabs.open, "Run"))
         self._queue = {each.sample.id: each for each in proposals}
         first, ready = min(proposals, key=self._rank), self._ready()
         name = first.sample.id

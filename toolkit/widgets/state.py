@@ -164,6 +164,11 @@ class State:
         self.past.append(self.suite)
         self.suite, self._gesture = self.future.pop(), None
 
+    def open(self, suite: Suite) -> None:
+        """In place of a blank one."""
+        self.keeper = Keeper(suite)
+        self.restart(suite)
+
     def restart(self, suite: Suite) -> None:
         """Go on from a suite in a new folder. Earlier steps belong to other files, so they are dropped."""
         self.suite, self.past, self.future, self._gesture = suite, [], [], None

@@ -1,6 +1,8 @@
 """What every panel has: the toolbar above its page, and the notices below."""
 
 from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from toolkit.errors import ParamlabError
@@ -12,6 +14,7 @@ from toolkit.widgets.state import Remembered
 from toolkit.words import clipped, counted
 
 MOST_PROBLEMS = 20
+MOST_NEARBY = 8
 
 _NEW_FOLDER = attribute("new_folder", "New folder", Text("my-suite"))
 _WITH_FAULTS = attribute("with_faults", "Save with the faults", Tick(), applies=lambda bar: bar.state.keeper.problems)
@@ -41,7 +44,7 @@ class Toolbar(Page):
             # Never disabled, since what is being typed may not have counted yet.
             button("Save", self._save, None, look="primary" if unsaved else "", key="mod+s"),
         )
-        yield self._recovery()
+        yield self._recovery(), self._saved_nearby()
         if problems and self._shows_problems:
             yield self._problems(problems)
         if self._drawer:
@@ -66,6 +69,23 @@ class Toolbar(Page):
             latest = copies.left[-1].name
             ways = button("Restore them", self._restore, latest), button("Discard them", self._forget, latest)
             yield el("div.finding.info", f"Edits from {copies.left_at} were never saved.", el("div.actions", ways))
+
+    def _saved_nearby(self) -> Any:
+        """A cell of `Workbench()` that is run again is blank, which would look as if the saved work were lost."""
+        suite = self.state.suite
+        if self.state.is_blank and not (suite.folder or suite.samples or self.state.edits):
+            ways = [button(f"Open {name}", self._open, name, look="quiet") for name in self._nearby]
+            yield bool(ways) and el("div.actions", hint("Saved beside this notebook:"), ways)
+
+    @cached_property
+    def _nearby(self) -> list[str]:
+        with suppress(OSError):
+            return sorted({file.parent.name for file in Path().glob("[!.]*/samples.*")})[:MOST_NEARBY]
+        return []
+
+    def _open(self, name: str) -> None:
+        self.state.open(Suite.load(name, check=False))
+        self.say(f"To open it at once next time, write Workbench({name!r}).", "info")
 
     def _restore(self, _file: str) -> None:
         state, keeper = self.state, self.state.keeper

@@ -121,6 +121,9 @@ function render({ model, el }) {
     if (typedAhead && isText(target)) document.execCommand("insertText", false, typedAhead);
     target.closest("[data-focus]")?.scrollIntoView({ block: "nearest" });
     target.scrollIntoView({ block: "nearest" });
+    const toolbar = el.firstElementChild; // what is taller than the window may have its head under that
+    const isCovered = target.getBoundingClientRect().top < toolbar.getBoundingClientRect().bottom;
+    if (isCovered && !toolbar.contains(target)) target.scrollIntoView({ block: "start" });
   };
   const show = () => {
     if (model.get("receipt").startsWith(view)) answered = Number(model.get("receipt").slice(view.length));

@@ -129,11 +129,15 @@ class WordingsPage(Page):
         run, outdated = self.state.results()
         rows, cells, scores = _rows(self.state.suite, path), run.report.cells if run else [], []
         has_models = len({cell.arm.model for cell in cells}) > 1
+        adopted = self.state.standing.adopted
+        is_heir = name == BASELINE and any(cell.arm.variant == adopted for cell in cells)
         for cell in cells:
-            if cell.arm.variant == name and cell.arm.covers(path) and cell.parameter in rows:
+            if cell.arm.variant == (adopted if is_heir else name) and cell.arm.covers(path) and cell.parameter in rows:
                 share = el("b", "untested" if cell.accuracy is None else f"{cell.accuracy:.0%}")
                 about = [has_models and f"{cell.arm.model}, ", rows != [path] and f"{cell.parameter}, "]
                 look, mark = ("stale", chip("outdated", "warn")) if name in outdated else ("", verdict(cell))
+                if is_heir:
+                    look, mark = "", chip(f"when it was {adopted}")
                 scores.append(el(f"div.score.{look}", share, hint(about, f"n = {cell.n:,}"), mark))
         return joined(scores) if scores else hint("Not run yet")
 
