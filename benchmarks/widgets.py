@@ -73,7 +73,7 @@ def measure(
 
 
 def in_kernel(folder: Path) -> None:
-    from widget_kit import button, field, page, send
+    from widget_kit import button, field, page, send, wait
 
     def press(name: str, target: float | None, label: Callable[[int], str], times: int = 20) -> None:
         """Each button is found outside the timing, since reading the HTML is the browser's work."""
@@ -100,6 +100,7 @@ def in_kernel(folder: Path) -> None:
     )
     send(bench, button(bench, "Samples"))
     press("Open a queue of 5,000 drafts", None, lambda _: "Review", 1)
+    wait()  # for the proposals to be checked
     press("Accept a draft", None, lambda _: "AcceptA")
     print(f"Live widgets gained over {EDITS} edits: {grown}")
 
