@@ -50,7 +50,7 @@ def test_a_command_runs(line, server):
 
 def test_the_readmes_loop_ends_in_the_servers_source(server, monkeypatch):
     shutil.copy("data/rooms_server.py", "server.py")
-    misread_days(server, count=40)
+    misread_days(server)
     monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
     monkeypatch.setattr("builtins.input", lambda _: "y")
     for line in re.findall(r"(?m)^paramlab (\w+ evals[^#\n]*)", (ROOT / "README.md").read_text()):

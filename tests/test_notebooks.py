@@ -204,9 +204,9 @@ def test_07_bring_your_own(notebook, scripted):
 
 
 def test_08_from_your_server(notebook, scripted):
-    misread_days(scripted, count=60)
+    misread_days(scripted)
     before, summary, drafts, found, diff, after = notebook("08-from-your-server")
-    assert before.value["book_room.day"] == "" and "of 60 drafts" in summary.text and len(drafts.value) == 5
+    assert before.value["book_room.day"] == "" and "of 100 drafts" in summary.text and len(drafts.value) == 5
     assert found.is_result("Ship improved", "model-written")
     assert re.search(r"(?m)^\+.*day: Annotated.*YYYY", diff.text) and "YYYY" in after.value["book_room.day"]
 

@@ -27,10 +27,10 @@ def faithful(seen):
     return f"{voice}, {goal.lower()}, {', '.join(stated).replace(chr(34), '')}"
 
 
-def misread_days(server, count):
+def misread_days(server):
     """Have the server draft for the example MCP server, and then get each day wrong until it is told the format."""
     server.script = faithful
-    drafts = draft(Suite.from_source(ROOT / "data/rooms_server.py"), count=count, progress=False).samples
+    drafts = draft(Suite.from_source(ROOT / "data/rooms_server.py"), progress=False).samples
     labels = {each.last_words: each.proposed for each in drafts}
 
     def script(seen):

@@ -103,7 +103,7 @@ def _parser() -> argparse.ArgumentParser:
     add.add_argument("suite", type=Path, metavar="SUITE")
     add.add_argument("files", type=Path, nargs="+", metavar="FILE")
     draft = command("draft", "have a model write samples, for you to review", _model_flags)
-    draft.add_argument("--count", type=int, default=40, metavar="N", help="default: 40")
+    draft.add_argument("--count", type=int, default=100, metavar="N", help="default: 100")
     draft.add_argument("--tool", action="append", default=[], metavar="NAME", help="only for this tool, or parameter")
     draft.add_argument("--seed", type=int, default=0, metavar="N")
     review = command("review", "accept or reject each draft's proposed label")

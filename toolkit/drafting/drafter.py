@@ -26,7 +26,8 @@ from toolkit.suite import Sample, Suite
 from toolkit.suite.sample import MODEL_WRITTEN
 from toolkit.words import counted, listing, words
 
-USUAL_COUNT, MOST = 40, 5000
+USUAL_COUNT = 100  # `improve` confirms on half, and with fewer it seldom reaches a verdict
+MOST = 5000
 TRIES = 4  # for each answer, so that a hard one is not given up for an easy one
 LONGEST_REPLY = 120  # tokens, for a local writer
 
