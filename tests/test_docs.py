@@ -56,4 +56,5 @@ def test_the_readmes_loop_ends_in_the_servers_source(server, monkeypatch):
     for line in re.findall(r"(?m)^paramlab (\w+ evals[^#\n]*)", (ROOT / "README.md").read_text()):
         assert main(shlex.split(line.replace("python", sys.executable))) == 0
     listed = toolkit.Suite.from_source(toolkit.McpServer([sys.executable, "server.py"])).wordings
+    assert "4 March" not in listed["book_room.day"]  # which the model says for every day, and no user did
     assert "YYYY" in listed["book_room.day"] and listed == toolkit.Suite.load("evals").wordings

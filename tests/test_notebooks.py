@@ -104,6 +104,15 @@ def test_every_notebook_has_a_test():
     assert {f"test_{name}" for name in names} <= globals().keys()
 
 
+@pytest.mark.parametrize("path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_is_committed_as_an_essay(path):
+    """With outputs from the local model, a picture for each widget, and nothing of the computer that ran it."""
+    text, cells = path.read_text(), [each for each in nbformat.read(path, 4).cells if each.cell_type == "code"]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1)), "run `make notebooks`"
+    assert "granite" in text and not re.search(r"jupyter\.widget|\"stderr\"|/(tmp|home|root|Users)/", text)
+    assert all("image/png" in cell.outputs[-1].data for cell in cells if cell.source.startswith("Workbench("))
+
+
 @needs_local_model
 def test_01_quickstart(notebook, tmp_path):
     suite, descriptions, first, misses, second, comparison, accuracy, report, workbench = notebook("01-quickstart")

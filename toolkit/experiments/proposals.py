@@ -142,8 +142,10 @@ def _shared_form(parameter: Parameter, values: list[Any]) -> str:
 def _corrections(texts: list[tuple[Graded, str, str]], *, has_form: bool) -> list[tuple[str, str]]:
     """Texts that the model copied from the user or wrote in another form, each with how it should have been written."""
     pairs: Counter[tuple[str, str]] = Counter()
+    meanings = Counter(given for given, _ in {(given, meant) for _, given, meant in texts})
     for graded, given, meant in texts:
-        is_misshapen = has_form and _shape(given) != _shape(meant)
+        # A text that the model gives for several values is another form of none of them.
+        is_misshapen = has_form and _shape(given) != _shape(meant) and meanings[given] == 1
         is_copied = folded(given) in folded(transcript(graded.sample.messages))
         if 2 < len(given) < LONGEST_QUOTE and (is_misshapen or is_copied):
             pairs[given, meant] += 1

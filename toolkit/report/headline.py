@@ -123,7 +123,7 @@ class Grounds:
         if analysis.record.tuned_on and not analysis.suite.variants:
             yield "No wording beat it while tuning, so nothing is recommended."
         elif not analysis.suite.variants:
-            yield "No other wording was tested."
+            yield "No other wording was tested yet: write one, or let improve propose some."
         elif analysis.unanswered:
             yield "Not every wording has had its turn."
         elif all(change.verdict == "untested" for change in analysis.comparison):
@@ -185,8 +185,9 @@ class Grounds:
         models = list(dict.fromkeys(each.trial.model for each in answered))
         size = counted(len(samples), "held-out sample" if analysis.record.tuned_on else "sample")
         written = sum(sample.is_model_written for sample in samples)
-        share = "none" if not written else "all" if written == len(samples) else f"{written:,}"
-        return f"Tested on {listing(models, len(models))} with {size}, {share} of them marked model-written."
+        share = "all" if written == len(samples) else f"{written:,}"
+        marked = f", {share} of them marked model-written" if written else ""
+        return f"Tested on {listing(models, len(models))} with {size}{marked}."
 
     def _fixes(self) -> list[Point]:
         gains = [change for change in self.gains if change.parameter != WHOLE_CALL] or self.gains
