@@ -158,7 +158,7 @@ def test_03_compare_wordings(notebook, scripted):
 
 def test_04_sweep(notebook, scripted):
     result, comparison, winners, suite = notebook("04-sweep")
-    assert result.is_result(f"rule for {TIME}") and len(scripted.seen) == 3 * 32  # W calls a sample
+    assert result.is_result(f"rule's {TIME}") and len(scripted.seen) == 3 * 32  # W calls a sample
     assert rows(comparison.table.query("verdict == 'better'"), "variant", "changed", "parameter") == {
         ("rule", TIME, TIME),
         ("rule", TIME, "(whole call)"),

@@ -41,7 +41,7 @@ def test_a_chat_with_a_result_becomes_a_sample(lab, server):
     with notebook.busy(1):
         notebook.click("+ User turn")
         keyboard.type("Yes")
-    expect(notebook.page.locator(".wb :focus")).to_have_value("Yes")
+    expect(notebook.page.locator(".wb textarea:focus")).to_have_value("Yes")
     keyboard.press("Enter")
     notebook.see("2 samples")
     keyboard.press("Control+s")
