@@ -47,7 +47,7 @@ def row(label, *ways, prepare=lambda: None):
     seconds = []
     for way in ways:
         prepare()
-        os.environ["PARAMLAB_CACHE"] = f"cache-{next(NUMBERS)}"
+        os.environ["PARAMLAB_CACHE"] = str(Path(f"cache-{next(NUMBERS)}").absolute())
         started = time.perf_counter()
         way()
         seconds.append(time.perf_counter() - started)

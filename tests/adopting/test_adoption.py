@@ -72,9 +72,9 @@ def test_nothing_is_written_if_a_file_has_changed(suite, changed):
 
 @pytest.mark.parametrize("content", ["", "[1]", "a: {}\nb: {}", "go: Text."])
 def test_a_file_must_hold_one_variant(suite, content):
-    Path("v.yaml").write_text(content)
+    Path("v.YAML").write_text(content)
     with pytest.raises(ParamlabError, match="must hold one variant"):
-        suite.adopt("v.yaml")
+        suite.adopt("v.YAML")
 
 
 def test_an_f_string_still_fills_in_its_value(tmp_path):

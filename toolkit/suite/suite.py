@@ -32,6 +32,7 @@ from toolkit.suite.sources import FOLLOWS, read_source, refreshed
 from toolkit.words import first_lines, unused
 
 SETTINGS = ("system", FOLLOWS, "presence_only", "results", "trigger", "search")
+_VARIANT_FILES = (".yaml", ".yml", ".json")
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -192,7 +193,7 @@ class Suite:
 
     def variant_from(self, source: str | Path) -> Variant:
         """A variant by its name, or the one in a file such as out/improved.yaml."""
-        if isinstance(source, str) and (source in self.variants or not source.endswith((".yaml", ".yml", ".json"))):
+        if isinstance(source, str) and (source in self.variants or not source.lower().endswith(_VARIANT_FILES)):
             return self.variant(source)
         name, edits = read_variant(Path(source).expanduser())
         with located(source):
