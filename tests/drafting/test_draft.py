@@ -129,6 +129,7 @@ def test_the_commands_draft_and_review(paramlab, server, monkeypatch):
     Suite([STAY]).save("new")
     assert paramlab("draft new --count 5 --dry-run")[0] == 0 and not server.seen
     assert "wrote 5 of 5" in paramlab("draft new --count 5")[1]
+    assert "paramlab review" in paramlab("improve new")[1]
     assert paramlab("review new")[0] == 2
     answers = iter(["y", "n", "yes", "", "q"])
     monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
