@@ -4,6 +4,7 @@ import json
 import re
 from threading import Event
 
+from lab import BUSY
 from playwright.sync_api import expect
 from widget_kit import TOOL, bookings, day, literal_model, logged
 
@@ -133,7 +134,7 @@ def test_typing_while_the_kernel_is_busy_stays_with_its_parameter(lab):
     notebook = open_notebook(
         "busy",
         "from toolkit import Workbench\nWorkbench('busy')",
-        "import os, time\nprint('waiting')\nwhile not os.path.exists('go'): time.sleep(0.05)\nos.remove('go')",
+        BUSY,
     )
     notebook.run(0)
     notebook.click("day")

@@ -46,14 +46,14 @@ def review(options: Namespace) -> int:
     after = before.accept() if options.accept_all else _reviewed(before)
     after.save()
     accepted = sum(each.is_scored for each in after.samples) - sum(each.is_scored for each in before.samples)
-    left = sum(each.is_draft and not each.skip for each in after.samples)
+    left = sum(each.awaits_review for each in after.samples)
     say(f"Accepted {counted(accepted, 'draft')}. Still to review: {left:,}.")
     return DONE
 
 
 def _reviewed(suite: "Suite") -> "Suite":
     """What is rejected stays in the file, marked `skip`. Ctrl-C keeps the answers so far."""
-    drafts = [each for each in suite.samples if each.is_draft and each.proposed is not None and not each.skip]
+    drafts = [each for each in suite.samples if each.awaits_review and each.proposed is not None]
     for number, draft in enumerate(drafts, 1):
         say(f"\n{number} of {len(drafts)}: {draft.id}\n{suite.transcript(draft)}\n-> {_proposal(draft)}")
         try:

@@ -131,12 +131,14 @@ class Chooser:
         return None
 
     def _rival(self, tool: Tool) -> Tool | None:
-        def likeness(other: Tool) -> int:
-            own, theirs = (gist(f"{each.name} {each.description[:200]}") for each in (tool, other))
-            return len(own & theirs) + 2 * len(gist(tool.name) & gist(other.name))
-
-        others = [other for other in self._suite.tools if gist(other.name) - gist(tool.name) and likeness(other)]
-        return max(others, key=likeness, default=None)
+        name, about = gist(tool.name), gist(f"{tool.name} {tool.description[:200]}")
+        rival, best = None, 0
+        for other in self._suite.tools:
+            other_name = gist(other.name)
+            likeness = len(about & gist(f"{other.name} {other.description[:200]}")) + 2 * len(name & other_name)
+            if other_name - name and likeness > best:
+                rival, best = other, likeness
+        return rival
 
     def _candidates(self, tool: Tool, tries: int) -> Iterator[Json]:
         made = (_in_time_order(self._object(tool.root, [])) for _ in range(tries))

@@ -184,7 +184,7 @@ def _halves(suite: Suite, held_out: float, seed: int) -> list[Suite]:
     halves = [part.with_samples(sample for sample in part.samples if sample.is_scored) for part in parts]
     to_tune, to_hold = (len({suite.groups[sample.id] for sample in half.samples}) for half in halves)
     if min(to_tune, to_hold) < FEWEST_GROUPS:
-        has_drafts = any(sample.is_draft and not sample.skip for sample in suite.samples)
+        has_drafts = any(sample.awaits_review for sample in suite.samples)
         advice = " Drafts count once you accept them, in the Workbench or with `paramlab review`." if has_drafts else ""
         raise ParamlabError(
             f"improve needs at least {FEWEST_GROUPS} labelled samples to tune on and {FEWEST_GROUPS} to hold out, and "

@@ -100,7 +100,7 @@ def _notes_on_samples(analysis: Analysis) -> Iterator[str]:
         yield f"Untested, since no labelled sample that was run calls for them: {listing(idle, 6)}."
     if skipped := sum(bool(sample.skip) for sample in samples):
         yield f"{skipped:,} of {len(samples):,} samples are marked skip and were not run."
-    if drafts := sum(sample.is_draft and not sample.skip for sample in samples):
+    if drafts := sum(sample.awaits_review for sample in samples):
         yield f"{drafts:,} of {len(samples):,} samples are drafts, which count toward validity but not accuracy."
 
 

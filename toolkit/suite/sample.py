@@ -56,6 +56,10 @@ class Sample:
         return replace(self, skip="rejected in review")
 
     @property
+    def awaits_review(self) -> bool:
+        return self.is_draft and not self.skip
+
+    @property
     def is_scored(self) -> bool:
         return not self.is_draft and not self.skip
 

@@ -33,7 +33,7 @@ def holding_toggled(suite: Suite) -> Suite:
 
 
 def to_review(suite: Suite) -> list[Sample]:
-    return [sample for sample in in_sight(suite) if sample.is_draft and not sample.skip]
+    return [sample for sample in in_sight(suite) if sample.awaits_review]
 
 
 def with_sample(suite: Suite, sample: Sample) -> Suite:

@@ -1,7 +1,5 @@
 """The Schema tab: a tree of the tools, beside the parts that edit, lint, import and export them."""
 
-from collections.abc import Container
-from itertools import count
 from typing import Any
 
 from toolkit.errors import ParamlabError
@@ -15,7 +13,7 @@ from toolkit.widgets.schema_json import SchemaJson
 from toolkit.widgets.schema_lint import TARGET, LintPage
 from toolkit.widgets.schema_tree import Tree
 from toolkit.widgets.state import Remembered, State
-from toolkit.words import clipped
+from toolkit.words import clipped, unused
 
 _DIALECT = attribute("dialect", "Format", Choice(list(DIALECTS)))
 _SYSTEM_PROMPT: Field[State] = Field(
@@ -75,13 +73,13 @@ class SchemaPage(Page):
         tool, parameter = find(self.state.suite.tools, near)
         is_holder = not parameter.keys or parameter.element.type == "object"
         parent = parameter if is_holder else tool.parent(parameter)
-        path = parent.child_path(_unused("new_parameter", parent.children))
+        path = parent.child_path(unused("new_parameter", parent.children, "_"))
         self.state.change(self.state.suite.edit({path: {"add": True, "type": "string"}}), path=path)
         self.aim('[name="Name"]', selects=True)
 
     def _add_tool(self) -> None:
         suite = self.state.suite
-        name = _unused("new_tool", suite.tools_by_name)
+        name = unused("new_tool", suite.tools_by_name, "_")
         self.state.change(suite.with_tools([*suite.tools, Tool(name)]), path=name)
         self.aim('[name="Name"]', selects=True)
 
@@ -117,9 +115,3 @@ class SchemaPage(Page):
     def _download(self) -> Download:
         text, _losses = self._converted(self.state.suite.tools, self.dialect)
         return Download(file_name(self.dialect), text)
-
-
-def _unused(stem: str, taken: Container[str]) -> str:
-    if stem not in taken:
-        return stem
-    return next(f"{stem}_{number}" for number in count(2) if f"{stem}_{number}" not in taken)
